@@ -1,0 +1,31 @@
+# What every target of this project is compiled with.
+add_library(wgk_settings INTERFACE)
+target_include_directories(wgk_settings INTERFACE
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(wgk_settings INTERFACE fmt::fmt Threads::Threads)
+if(MSVC)
+  target_compile_options(wgk_settings INTERFACE /W4 /utf-8 $<$<BOOL:${WGK_WERROR}>:/WX>)
+else()
+  target_compile_options(wgk_settings INTERFACE
+    -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${WGK_WERROR}>:-Werror>)
+endif()
+
+# Lists the .cpp files in `folder`, and notices new ones without a manual reconfigure.
+function(wgk_sources result folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
+# Makes the library wgk_<name> from src/<name>/. It links only the rooms named in USES, so a call
+# into any other room fails to link in this room's tests.
+function(wgk_add_room name)
+  cmake_parse_arguments(PARSE_ARGV 1 room "" "" "USES")
+  wgk_sources(sources ${PROJECT_SOURCE_DIR}/src/${name})
+  if(NOT sources)
+    file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+    set(sources ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+  endif()
+  add_library(wgk_${name} STATIC ${sources})
+  list(TRANSFORM room_USES PREPEND wgk_)
+  target_link_libraries(wgk_${name} PUBLIC wgk_settings ${room_USES})
+endfunction()

@@ -1,0 +1,26 @@
+# The rooms, each after those it uses. docs/architecture.md says what each is for.
+wgk_add_room(core)
+target_link_libraries(wgk_core PRIVATE nlohmann_json::nlohmann_json)
+
+wgk_add_room(reference USES core)
+
+wgk_add_room(lang USES core)
+target_link_libraries(wgk_lang PRIVATE nlohmann_json::nlohmann_json)
+
+wgk_add_room(package USES lang)
+
+wgk_add_room(cases USES package)
+
+wgk_add_room(hub USES package)
+
+wgk_add_room(plan USES package)
+
+wgk_add_room(tuning USES plan)
+
+wgk_add_room(gpu USES plan)
+target_link_libraries(wgk_gpu PRIVATE WgpuNative::WgpuNative)
+
+wgk_add_room(runtime USES gpu hub tuning)
+add_library(wgk::wgk ALIAS wgk_runtime)
+
+wgk_add_room(harness USES cases reference runtime)

@@ -1,0 +1,24 @@
+find_package(GTest REQUIRED CONFIG)
+
+# Makes <name>_tests from tests/<name>/, linked with `room` and what that room uses.
+function(wgk_add_tests name room label)
+  wgk_sources(sources ${CMAKE_CURRENT_SOURCE_DIR}/${name})
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${name}_tests ${sources})
+  target_include_directories(${name}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${name}_tests PRIVATE wgk_${room} GTest::gmock GTest::gtest_main)
+  # Optimising a test's own code costs far more build time than it saves in running.
+  target_compile_options(${name}_tests PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
+  add_test(NAME ${name} COMMAND ${name}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES LABELS ${label})
+endfunction()
+
+foreach(room core reference lang package cases hub plan tuning)
+  wgk_add_tests(${room} ${room} host)
+endforeach()
+foreach(room gpu runtime harness)
+  wgk_add_tests(${room} ${room} device)
+endforeach()
+wgk_add_tests(operators harness device)
