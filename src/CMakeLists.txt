@@ -9,11 +9,11 @@ target_link_libraries(wgk_lang PRIVATE nlohmann_json::nlohmann_json)
 
 wgk_add_room(package USES lang)
 
-wgk_add_room(cases USES package)
-
 wgk_add_room(hub USES package)
 
 wgk_add_room(plan USES package)
+
+wgk_add_room(cases USES plan)
 
 wgk_add_room(tuning USES plan)
 
