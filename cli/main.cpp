@@ -1,0 +1,36 @@
+#include <exception>
+#include <new>
+
+#include <fmt/format.h>
+
+#include "command_line.h"
+#include "terminal.h"
+
+namespace wgk::cli {
+
+// Each is defined in its own <name>_command.cpp.
+void add_devices_command(CommandLine& line);
+
+namespace {
+
+Exit run(int argc, const char* const* argv) {
+  CommandLine line("Runs, tests and measures WebGPU kernel packages.", WGK_VERSION,
+                   {"wgk run LogSoftmax --input x=random:1024x2048", "wgk run --help"});
+  add_devices_command(line);
+  return line.run(argc, argv);
+}
+
+}  // namespace
+}  // namespace wgk::cli
+
+int main(int argc, char** argv) {
+  using wgk::cli::note;
+  try {
+    return static_cast<int>(wgk::cli::run(argc, argv));
+  } catch (const std::bad_alloc&) {
+    note("error: out of host memory");
+  } catch (const std::exception& error) {
+    note(fmt::format("error: {}", error.what()));
+  }
+  return static_cast<int>(wgk::cli::Exit::bad_input);
+}
