@@ -8,7 +8,7 @@
 
 namespace wgk::lang {
 
-/// Keeps key order. Throws Error with the line and column.
+/// Keeps key order. Throws Error with the line and column, also for a key that an object repeats.
 [[nodiscard]] Value parse_json(std::string_view text);
 
 /// The same from a file, which errors name.

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "lang/limits.h"
 #include "lang/value.h"
 
 namespace wgk::lang {
@@ -11,7 +12,12 @@ namespace wgk::lang {
 /// Names and their values, in front of those of a parent that must outlive this scope.
 class Scope {
  public:
-  explicit Scope(const Scope* parent = nullptr) : parent_(parent) {}
+  explicit Scope(const Scope* parent = nullptr)
+      : Scope(parent, parent != nullptr ? parent->budget_ : nullptr) {}
+
+  /// All that is evaluated or rendered in this scope and its children draws on `budget`, so that
+  /// many expressions together cannot take more than one may. Without it, each gets its own.
+  Scope(const Scope* parent, Budget* budget) : parent_(parent), budget_(budget) {}
 
   void set(std::string name, Value value);
 
@@ -21,8 +27,11 @@ class Scope {
   /// Every visible name.
   [[nodiscard]] std::vector<std::string> names() const;
 
+  [[nodiscard]] Budget* budget() const { return budget_; }
+
  private:
   const Scope* parent_;
+  Budget* budget_;
   Object variables_;
 };
 

@@ -1,14 +1,15 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <variant>
 #include <vector>
 
 namespace wgk::lang {
@@ -22,24 +23,39 @@ using List = std::vector<Value>;
 /// Immutable and cheap to copy.
 class Value {
  public:
-  enum class Kind { undefined, none, boolean, integer, floating, string, list, object, function };
+  enum class Kind : std::uint8_t {
+    undefined,
+    none,
+    boolean,
+    integer,
+    floating,
+    string,
+    list,
+    object,
+    function,
+    name_space,  ///< The one mutable kind. It never leaves the template that made it.
+  };
 
   Value() = default;
-  Value(bool flag);
+  Value(bool flag) : Value(Kind::boolean, flag ? 1 : 0) {}
   /// An integer exactly when it is whole.
   Value(double number);
   template <std::integral Integer>
-  Value(Integer number) : Value(static_cast<double>(number)) {}
+  Value(Integer number) : Value(Kind::integer, static_cast<double>(number)) {}
   Value(const char* text);
   Value(std::string_view text);
   Value(std::string text);
+  /// These two throw Error past max_value_depth, so that any value is safe to walk and destroy.
   Value(List items);
   Value(Object members);
   Value(Function function);
 
-  [[nodiscard]] static Value none();
+  [[nodiscard]] static Value none() { return {Kind::none, 0}; }
   /// A float even when it is whole.
-  [[nodiscard]] static Value floating(double number);
+  [[nodiscard]] static Value floating(double number) { return {Kind::floating, number}; }
+  /// Tagged an integer even when it is not finite, as `1 // 0` is.
+  [[nodiscard]] static Value integer(double number) { return {Kind::integer, number}; }
+  [[nodiscard]] static Value name_space(Object members);
 
   template <typename Range>
   [[nodiscard]] static Value list_of(const Range& items) {
@@ -51,9 +67,12 @@ class Value {
   [[nodiscard]] bool is_none() const { return kind_ == Kind::none; }
   [[nodiscard]] bool is_bool() const { return kind_ == Kind::boolean; }
   [[nodiscard]] bool is_number() const { return kind_ == Kind::integer || kind_ == Kind::floating; }
+  [[nodiscard]] bool is_integer() const { return kind_ == Kind::integer; }
   [[nodiscard]] bool is_string() const { return kind_ == Kind::string; }
   [[nodiscard]] bool is_list() const { return kind_ == Kind::list; }
   [[nodiscard]] bool is_object() const { return kind_ == Kind::object; }
+  [[nodiscard]] bool is_function() const { return kind_ == Kind::function; }
+  [[nodiscard]] bool is_namespace() const { return kind_ == Kind::name_space; }
 
   // Each throws Error for another kind: `expected a list, found "abc"`.
   [[nodiscard]] bool as_bool() const;
@@ -65,14 +84,26 @@ class Value {
   [[nodiscard]] const List& as_list() const;
   [[nodiscard]] const Object& as_object() const;
   [[nodiscard]] const Function& as_function() const;
+  [[nodiscard]] Object& as_namespace() const;
 
   /// A member of an object; undefined if it is missing or this is no object.
   [[nodiscard]] const Value& operator[](std::string_view key) const;
 
+  /// Roughly the memory that it would take if it shared nothing, and so the work to walk it.
+  [[nodiscard]] double size_bytes() const { return sizeof(Value) + (payload_ ? number_ : 0); }
+
+  /// The same for copies of one string, list, object, function or namespace; null for the rest.
+  [[nodiscard]] const void* identity() const { return payload_.get(); }
+
  private:
+  Value(Kind kind, double number) : kind_(kind), number_(number) {}
+  void account_for(const Value& part);
+  void expect(Kind kind, std::string_view expected) const;
+
   Kind kind_ = Kind::undefined;
-  double number_ = 0;
-  std::shared_ptr<const void> payload_;
+  std::uint8_t depth_ = 0;
+  double number_ = 0;  ///< With a payload, its size in bytes.
+  std::shared_ptr<void> payload_;
 };
 
 /// Members in the order they were first set.
@@ -95,12 +126,30 @@ class Object {
   [[nodiscard]] auto end() const { return members_.end(); }
 
  private:
+  /// An order in which most comparisons need not read the text.
+  struct ShorterFirst {
+    using is_transparent = void;
+    bool operator()(std::string_view a, std::string_view b) const {
+      return a.size() != b.size() ? a.size() < b.size() : a < b;
+    }
+  };
+
+  /// size() if there is no such member.
+  [[nodiscard]] std::size_t position_of(std::string_view key) const;
+
   std::vector<Member> members_;
+  std::map<std::string, std::size_t, ShorterFirst> positions_;  ///< Empty while a scan is faster.
 };
 
 struct Function {
   std::function<Value(const List& arguments, const Object& keywords)> call;
 };
+
+/// False for false, 0, NaN, "", none, undefined and an empty list or object.
+[[nodiscard]] bool is_truthy(const Value& value);
+
+/// The same value, with every number in it an integer exactly when it is whole.
+[[nodiscard]] Value retagged(const Value& value);
 
 /// A short rendering for an error message: `"abc"`, `[1, 2, ...]`, `undefined`.
 [[nodiscard]] std::string describe(const Value& value);

@@ -1,0 +1,53 @@
+#include "lang/attributes.h"
+
+#include <variant>
+
+#include "core/fail.h"
+
+namespace wgk::lang {
+namespace {
+
+struct ToValue {
+  Value operator()(const auto& scalar) const { return scalar; }
+
+  Value operator()(const Attribute::List& attributes) const {
+    List items;
+    items.reserve(attributes.size());
+    for (const Attribute& item : attributes) items.push_back(std::visit(*this, item.value()));
+    return items;
+  }
+};
+
+Attribute to_attribute(const Value& value) {
+  if (value.is_bool()) return value.as_bool();
+  if (value.is_number()) return value.as_number();
+  if (value.is_string()) return value.as_string();
+  if (!value.is_list()) {
+    fail("expected a boolean, a number, a string or a list of those, found {}", describe(value));
+  }
+  Attribute::List items;
+  items.reserve(value.as_list().size());
+  for (const Value& item : value.as_list()) items.push_back(to_attribute(item));
+  return items;
+}
+
+}  // namespace
+
+Object to_object(const Attributes& attributes) {
+  Object object;
+  for (const auto& [name, attribute] : attributes) {
+    object.set(name, std::visit(ToValue{}, attribute.value()));
+  }
+  return object;
+}
+
+Attributes to_attributes(const Object& object) {
+  Attributes attributes;
+  for (const Object::Member& member : object) {
+    attributes.emplace(member.first,
+                       at_place(member.first, [&] { return to_attribute(member.second); }));
+  }
+  return attributes;
+}
+
+}  // namespace wgk::lang
