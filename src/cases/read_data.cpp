@@ -1,0 +1,161 @@
+#include "cases/read_data.h"
+
+#include <algorithm>
+#include <charconv>
+#include <limits>
+#include <string_view>
+
+#include "core/dtype.h"
+#include "core/elements.h"
+#include "core/suggest.h"
+
+namespace wgk::cases {
+namespace {
+
+double to_number(const lang::Value& value) {
+  if (value.is_bool()) return value.as_bool() ? 1 : 0;
+  if (value.is_string()) {
+    const std::string& text = value.as_string();
+    if (text == "NaN") return std::numeric_limits<double>::quiet_NaN();
+    if (text == "Infinity") return std::numeric_limits<double>::infinity();
+    if (text == "-Infinity") return -std::numeric_limits<double>::infinity();
+  }
+  return value.as_number();
+}
+
+std::int64_t parse_int64(const std::string& text) {
+  std::int64_t integer = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), integer);
+  if (error != std::errc{} || end != text.data() + text.size()) {
+    fail("expected an integer, found {}", lang::describe(text));
+  }
+  return integer;
+}
+
+void set_element(HostTensor& tensor, std::size_t index, const lang::Value& value) {
+  if (value.is_string() && tensor.dtype() == DType::int64) {
+    tensor.elements<std::int64_t>()[index] = parse_int64(value.as_string());
+    return;
+  }
+  const double number = value.is_string() && !is_floating(tensor.dtype())
+                            ? static_cast<double>(parse_int64(value.as_string()))
+                            : to_number(value);
+  write_elements(tensor, index, {&number, 1});
+}
+
+Cycle cycle_of(const std::vector<Field>& items, DType dtype) {
+  HostTensor values(dtype, {static_cast<std::int64_t>(items.size())});
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    at_place(items[i].path, [&] { set_element(values, i, items[i].value); });
+  }
+  return {values};
+}
+
+Field resolve_fixture(const Field& values, const Field& fixtures) {
+  const Field reference = values["$ref"];
+  if (!reference) return values;
+  constexpr std::string_view prefix = "#/fixtureArrays/";
+  const std::string target = reference.text();
+  if (!target.starts_with(prefix)) {
+    fail("{}: expected \"{}NAME\", found \"{}\"", reference.path, prefix, target);
+  }
+  const std::string name = target.substr(prefix.size());
+  if (!fixtures[name]) {
+    fail("{}: fixtureArrays has no \"{}\"{}", reference.path, name,
+         did_you_mean(name, fixtures.keys()));
+  }
+  return fixtures[name];
+}
+
+Cycle read_list(const Field& data, bool repeats, const DataContext& context) {
+  const auto items = resolve_fixture(data["values"], context.fixtures).items();
+  const auto count = static_cast<std::int64_t>(items.size());
+  if (count < context.element_count && (!repeats || count == 0)) {
+    fail("{}: has {} values, but the shape has {} elements", data["values"].path, count,
+         context.element_count);
+  }
+  return cycle_of(items, context.dtype);
+}
+
+Data read_kind(const Field& data, const DataContext& context) {
+  const std::string kind = data["kind"].text();
+  require_known(data["kind"], "kind", kind,
+                {"values", "cycle", "constant", "linspace", "fillFloat32"});
+  if (kind == "constant") {
+    require_known_keys(data, {"kind", "value"});
+    return cycle_of({data["value"]}, context.dtype);
+  }
+  if (kind == "linspace") {
+    require_known_keys(data, {"kind", "start", "end"});
+    return Linspace{data["start"].number(), data["end"].number()};
+  }
+  if (kind == "fillFloat32") {
+    require_known_keys(data, {"kind", "sinStep", "cosStep", "scale", "offset"});
+    // Some published cases give no steps; zero would make those tensors constant.
+    return Waves{data["sinStep"].number_or(0.37), data["cosStep"].number_or(0.11),
+                 data["scale"].number_or(1), data["offset"].number_or(0)};
+  }
+  require_known_keys(data, {"kind", "values"});
+  return read_list(data, kind == "cycle", context);
+}
+
+std::int64_t integer_above(const Field& field, std::int64_t bound) {
+  if (field.integer() <= bound) {
+    fail("{}: is {}, but must be more than {}", field.path, field.integer(), bound);
+  }
+  return field.integer();
+}
+
+std::string dist_of(const Field& tensor, DType dtype) {
+  if (tensor["dist"]) return tensor["dist"].text();
+  if (tensor["min"] || tensor["max"]) return "randint";
+  const bool tuned_default = tensor["seed"] || tensor["scale"] || tensor["offset"];
+  return tuned_default && is_floating(dtype) ? "normal" : "empty";
+}
+
+std::optional<Data> read_dist(const Field& tensor, const DataContext& context) {
+  const std::string dist = dist_of(tensor, context.dtype);
+  require_known(tensor["dist"], "dist", dist,
+                {"normal", "uniform", "randint", "linearMod", "q4pair", "empty"});
+  const std::uint64_t seed =
+      tensor["seed"] ? static_cast<std::uint64_t>(tensor["seed"].integer()) : context.default_seed;
+  const double scale = tensor["scale"].number_or(1);
+  const double offset = tensor["offset"].number_or(0);
+  if (dist == "normal") return Normal{seed, scale, offset};
+  if (dist == "uniform") return Uniform{seed, scale, offset, tensor["signed"].flag_or(true)};
+  if (dist == "q4pair") return RandomInteger{seed, 0, 256};
+  if (dist == "randint") {
+    const std::int64_t min = tensor["min"] ? tensor["min"].integer() : 0;
+    return RandomInteger{seed, min, integer_above(tensor["max"], min)};
+  }
+  if (dist == "linearMod") {
+    return LinearMod{integer_above(tensor["mod"], 0),
+                     tensor["step"] ? tensor["step"].integer() : 1};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void require_known(const Field& field, const char* what, const std::string& name,
+                   const std::vector<std::string>& known) {
+  if (std::ranges::count(known, name) > 0) return;
+  throw Unknown(
+      fmt::format("{}: unknown {} \"{}\"{}", field.path, what, name, did_you_mean(name, known)));
+}
+
+void require_known_keys(const Field& field, const std::vector<std::string>& known) {
+  for (const std::string& key : field.keys()) require_known(field, "key", key, known);
+}
+
+std::optional<Data> read_data(const Field& tensor, const DataContext& context) {
+  if (tensor["data"]) return read_kind(tensor["data"], context);
+  return read_dist(tensor, context);
+}
+
+Data default_data(DType dtype, std::uint64_t seed) {
+  if (is_floating(dtype)) return Normal{.seed = seed};
+  return Linspace{0, 0};
+}
+
+}  // namespace wgk::cases
