@@ -29,6 +29,30 @@ void require_file_or_nothing(const fs::path& path) {
   }
 }
 
+}  // namespace
+
+std::ifstream open_for_reading(const fs::path& path) {
+  require_file_or_nothing(path);
+  std::ifstream stream(path, std::ios::binary);
+  if (!stream) fail_with_errno(path, "read");
+  return stream;
+}
+
+std::string read_file(const fs::path& path, std::uint64_t max_bytes) {
+  std::ifstream stream = open_for_reading(path);
+  std::string text;
+  std::array<char, 1 << 14> block{};
+  while (stream) {
+    stream.read(block.data(), block.size());
+    text.append(block.data(), static_cast<std::size_t>(stream.gcount()));
+    if (text.size() > max_bytes) {
+      fail("{}: the file is larger than the limit of {}", path.string(), format_bytes(max_bytes));
+    }
+  }
+  if (stream.bad()) fail_with_errno(path, "read");
+  return text;
+}
+
 std::string clean_text(std::string_view text) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
@@ -43,27 +67,8 @@ std::string clean_text(std::string_view text) {
   return clean;
 }
 
-}  // namespace
-
-std::ifstream open_for_reading(const fs::path& path) {
-  require_file_or_nothing(path);
-  std::ifstream stream(path, std::ios::binary);
-  if (!stream) fail_with_errno(path, "read");
-  return stream;
-}
-
 std::string read_text_file(const fs::path& path, std::uint64_t max_bytes) {
-  std::ifstream stream = open_for_reading(path);
-  std::string text;
-  std::array<char, 1 << 14> block{};
-  while (stream) {
-    stream.read(block.data(), block.size());
-    text.append(block.data(), static_cast<std::size_t>(stream.gcount()));
-    if (text.size() > max_bytes) {
-      fail("{}: the file is larger than the limit of {}", path.string(), format_bytes(max_bytes));
-    }
-  }
-  if (stream.bad()) fail_with_errno(path, "read");
+  const std::string text = read_file(path, max_bytes);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     fail("{}: the file is in UTF-16\n  save it as UTF-8", path.string());
   }

@@ -13,8 +13,13 @@ namespace wgk {
 /// Opens a file for binary reading. Throws Error with the name and the cause if it cannot.
 [[nodiscard]] std::ifstream open_for_reading(const std::filesystem::path& path);
 
-/// Reads a text file as a clean one: no byte-order mark, and "\n" ends each line.
 /// Throws Error, naming the file, if it is unreadable or larger than `max_bytes`.
+[[nodiscard]] std::string read_file(const std::filesystem::path& path, std::uint64_t max_bytes);
+
+/// Has no byte-order mark, and "\n" ends each line.
+[[nodiscard]] std::string clean_text(std::string_view text);
+
+/// `read_file`, then `clean_text`.
 [[nodiscard]] std::string read_text_file(const std::filesystem::path& path,
                                          std::uint64_t max_bytes);
 
