@@ -4,6 +4,8 @@ target_link_libraries(wgk_core PRIVATE nlohmann_json::nlohmann_json)
 
 wgk_add_room(reference USES core)
 
+wgk_add_room(wgsl USES core)
+
 wgk_add_room(lang USES core)
 target_link_libraries(wgk_lang PRIVATE nlohmann_json::nlohmann_json)
 
@@ -19,7 +21,7 @@ target_compile_options(wgk_cases PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-ffp-c
 
 wgk_add_room(tuning USES plan)
 
-wgk_add_room(gpu USES plan)
+wgk_add_room(gpu USES plan wgsl)
 target_link_libraries(wgk_gpu PRIVATE WgpuNative::WgpuNative)
 
 wgk_add_room(runtime USES gpu hub tuning)

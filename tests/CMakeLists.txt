@@ -15,7 +15,7 @@ function(wgk_add_tests name room label)
   set_tests_properties(${name} PROPERTIES LABELS ${label})
 endfunction()
 
-foreach(room core reference lang package cases hub plan tuning)
+foreach(room core reference wgsl lang package cases hub plan tuning)
   wgk_add_tests(${room} ${room} host)
 endforeach()
 foreach(room gpu runtime harness)
