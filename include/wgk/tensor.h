@@ -9,8 +9,9 @@
 namespace wgk {
 
 namespace runtime {
-struct DeviceTensor;
-}
+class DeviceTensor;
+class Operator;
+}  // namespace runtime
 
 /// A tensor on the GPU. Copies share their elements, and keep the device alive.
 class Tensor {
@@ -37,7 +38,7 @@ class Tensor {
   }
 
  private:
-  friend class Kernel;
+  friend class runtime::Operator;
   std::shared_ptr<runtime::DeviceTensor> state_;
 };
 

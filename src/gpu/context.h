@@ -82,7 +82,7 @@ class Context {
 
  private:
   struct State;
-  std::unique_ptr<State> state_;
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace wgk::gpu

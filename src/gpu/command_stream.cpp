@@ -1,0 +1,103 @@
+#include "gpu/command_stream.h"
+
+#include <chrono>
+#include <utility>
+
+namespace wgk::gpu {
+
+WGPUCommandEncoder CommandStream::encoder() {
+  if (pass_) {
+    wgpuComputePassEncoderEnd(pass_.get());
+    pass_.reset();
+  }
+  if (!encoder_) encoder_.reset(wgpuDeviceCreateCommandEncoder(device_.handle(), nullptr));
+  return encoder_.get();
+}
+
+void CommandStream::begin_pass(const WGPUPassTimestampWrites* timestamps) {
+  const WGPUComputePassDescriptor descriptor{.timestampWrites = timestamps};
+  pass_.reset(wgpuCommandEncoderBeginComputePass(encoder(), &descriptor));
+  bound_pipeline_ = nullptr;
+}
+
+void CommandStream::dispatch(WGPUComputePipeline pipeline, WGPUBindGroup bindings,
+                             const std::array<std::uint32_t, 3>& workgroups) {
+  if (!pass_) begin_pass(nullptr);
+  if (std::exchange(bound_pipeline_, pipeline) != pipeline) {
+    wgpuComputePassEncoderSetPipeline(pass_.get(), pipeline);
+  }
+  wgpuComputePassEncoderSetBindGroup(pass_.get(), 0, bindings, 0, nullptr);
+  wgpuComputePassEncoderDispatchWorkgroups(pass_.get(), workgroups[0], workgroups[1],
+                                           workgroups[2]);
+  ++pending_dispatches_;
+}
+
+void CommandStream::copy(Address source, Address destination, std::uint64_t size_bytes) {
+  wgpuCommandEncoderCopyBufferToBuffer(encoder(), source.buffer, source.offset_bytes,
+                                       destination.buffer, destination.offset_bytes, size_bytes);
+}
+
+void CommandStream::clear(Address destination, std::uint64_t size_bytes) {
+  wgpuCommandEncoderClearBuffer(encoder(), destination.buffer, destination.offset_bytes,
+                                size_bytes);
+}
+
+void CommandStream::write_timestamp(WGPUQuerySet queries, std::uint32_t index) {
+  // WebGPU writes timestamps only at the ends of a pass.
+  const WGPUPassTimestampWrites timestamps{.querySet = queries,
+                                           .beginningOfPassWriteIndex = index,
+                                           .endOfPassWriteIndex = WGPU_QUERY_SET_INDEX_UNDEFINED};
+  begin_pass(&timestamps);
+}
+
+void CommandStream::resolve_timestamps(WGPUQuerySet queries, std::uint32_t count,
+                                       WGPUBuffer destination) {
+  wgpuCommandEncoderResolveQuerySet(encoder(), queries, 0, count, destination, 0);
+}
+
+void CommandStream::around_next_submission(std::function<void()> before,
+                                           std::function<void()> after) {
+  hooks_.push_back({std::move(before), std::move(after)});
+}
+
+Handle<WGPUCommandBuffer> CommandStream::validate(Error::Kind kind) {
+  Handle<WGPUCommandBuffer> commands(wgpuCommandEncoderFinish(encoder(), nullptr));
+  encoder_.reset();
+  pending_dispatches_ = 0;
+  device_.check(kind);
+  return commands;
+}
+
+void CommandStream::submit() {
+  if (!encoder_ && hooks_.empty()) return;
+  // Submitting invalid commands would abort the process.
+  const Handle<WGPUCommandBuffer> commands = validate(Error::Kind::device);
+
+  const std::vector<Hooks> hooks = std::exchange(hooks_, {});
+  for (const Hooks& hook : hooks) hook.before();
+  device_.check();
+  last_submission_ = native::submit(device_.queue(), commands.get());
+  for (const Hooks& hook : hooks) hook.after();
+}
+
+void CommandStream::wait(native::SubmissionIndex submission, const std::function<bool()>& done) {
+  // Waking from a sleep takes longer than a small call does. A software adapter needs the core.
+  using namespace std::chrono_literals;
+  const auto spin_until = std::chrono::steady_clock::now() + (device_.is_software() ? 0ms : 1ms);
+  device_.check();
+  while (!done()) {
+    if (std::chrono::steady_clock::now() >= spin_until) {
+      native::wait_for(device_.handle(), submission);
+      break;
+    }
+    native::poll(device_.handle());
+  }
+  device_.check();
+}
+
+void CommandStream::finish() {
+  submit();
+  wait(last_submission_, [&] { return native::poll(device_.handle()); });
+}
+
+}  // namespace wgk::gpu

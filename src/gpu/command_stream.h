@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "gpu/device.h"
+#include "gpu/native.h"
+
+namespace wgk::gpu {
+
+/// A place in a buffer.
+struct Address {
+  WGPUBuffer buffer = nullptr;
+  std::uint64_t offset_bytes = 0;
+};
+
+/// Records commands in order and submits them in batches, since a submission costs as much as
+/// dozens of dispatches. Not thread-safe.
+class CommandStream {
+ public:
+  explicit CommandStream(const Device& device) : device_(device) {}
+
+  void dispatch(WGPUComputePipeline pipeline, WGPUBindGroup bindings,
+                const std::array<std::uint32_t, 3>& workgroups);
+  void copy(Address source, Address destination, std::uint64_t size_bytes);
+  void clear(Address destination, std::uint64_t size_bytes);
+
+  /// Writes the time at which all earlier commands have finished.
+  void write_timestamp(WGPUQuerySet queries, std::uint32_t index);
+  void resolve_timestamps(WGPUQuerySet queries, std::uint32_t count, WGPUBuffer destination);
+
+  /// Dispatches recorded and not yet submitted.
+  [[nodiscard]] std::uint32_t pending_dispatches() const { return pending_dispatches_; }
+
+  /// Hooks that run once each, just before and just after the next submission.
+  void around_next_submission(std::function<void()> before, std::function<void()> after);
+
+  /// Takes what is recorded out of the stream. Throws Error of `kind` if any of it is invalid.
+  [[nodiscard]] Handle<WGPUCommandBuffer> validate(Error::Kind kind);
+
+  /// Submits what is recorded, if it is valid.
+  void submit();
+
+  [[nodiscard]] native::SubmissionIndex last_submission() const { return last_submission_; }
+
+  /// Waits until `done` is true, which must be so once `submission` has finished.
+  void wait(native::SubmissionIndex submission, const std::function<bool()>& done);
+
+  /// Submits, then waits for everything.
+  void finish();
+
+ private:
+  struct Hooks {
+    std::function<void()> before;
+    std::function<void()> after;
+  };
+
+  /// With no pass open.
+  WGPUCommandEncoder encoder();
+  void begin_pass(const WGPUPassTimestampWrites* timestamps);
+
+  const Device& device_;
+  Handle<WGPUCommandEncoder> encoder_;
+  Handle<WGPUComputePassEncoder> pass_;
+  WGPUComputePipeline bound_pipeline_ = nullptr;
+  std::uint32_t pending_dispatches_ = 0;
+  std::vector<Hooks> hooks_;
+  native::SubmissionIndex last_submission_ = 0;
+};
+
+}  // namespace wgk::gpu

@@ -1,0 +1,171 @@
+#include "gpu/context.h"
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "core/fail.h"
+#include "core/shape.h"
+#include "gpu/bind_group_cache.h"
+#include "gpu/buffer_pool.h"
+#include "gpu/command_stream.h"
+#include "gpu/device.h"
+#include "gpu/pipeline_cache.h"
+#include "gpu/program.h"
+#include "gpu/staging.h"
+#include "gpu/timer.h"
+
+namespace wgk::gpu {
+namespace {
+
+/// Few enough that the GPU starts while the host goes on recording.
+constexpr std::uint32_t dispatches_per_submission = 64;
+
+Address address_of(const BufferView& view) {
+  return {view.buffer->handle.get(), view.offset_bytes};
+}
+
+void require_room(const BufferView& view, std::uint64_t size_bytes) {
+  if (size_bytes > view.size_bytes) {
+    fail("cannot copy {} bytes: the buffer has {}", size_bytes, view.size_bytes);
+  }
+}
+
+}  // namespace
+
+/// Buffers and programs share this, so they may outlive the Context.
+struct Context::State {
+  explicit State(const ContextOptions& options) : device(options) {}
+
+  Device device;
+  PipelineCache pipelines{device};
+
+  /// Guards all that follows. Recursive, as a buffer may be released during any call.
+  std::recursive_mutex mutex;
+  CommandStream stream{device};
+  Staging staging{device, stream};
+  Timer timer{device, stream, staging};
+  BindGroupCache bind_groups{device};
+  BufferPool pool{device, [this](std::uint64_t id) { bind_groups.forget_buffer(id); }};
+  bool timing = false;
+};
+
+Context::Context(const ContextOptions& options) : state_(std::make_shared<State>(options)) {}
+
+Context::~Context() = default;
+
+const Adapter& Context::adapter() const {
+  return state_->device.facts().adapter;
+}
+
+const plan::DeviceProfile& Context::profile() const {
+  return state_->device.facts().profile;
+}
+
+Counters Context::counters() const {
+  const std::scoped_lock lock(state_->mutex);
+  return {.pipelines_compiled = state_->pipelines.compiled(),
+          .buffers_created = state_->device.buffers_created(),
+          .bind_groups_created = state_->bind_groups.created(),
+          .live_bytes = state_->pool.live_bytes(),
+          .pooled_bytes = state_->pool.idle_bytes()};
+}
+
+BufferView Context::allocate(std::uint64_t size_bytes) {
+  size_bytes = std::max<std::uint64_t>(round_up<std::uint64_t>(size_bytes, 4), 4);
+  const std::scoped_lock lock(state_->mutex);
+  std::unique_ptr<Buffer> buffer;
+  try {
+    buffer = state_->pool.take(size_bytes);
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::out_of_memory) throw;
+    state_->pool.trim(0);
+    state_->stream.finish();  // Pending work holds on to dropped buffers.
+    buffer = state_->pool.take(size_bytes);
+  }
+  const auto give_back = [state = state_](Buffer* released) {
+    const std::scoped_lock releasing(state->mutex);
+    state->pool.give_back(std::unique_ptr<Buffer>(released));
+  };
+  return {{buffer.release(), give_back}, 0, size_bytes};
+}
+
+void Context::write(const BufferView& destination, std::span<const std::byte> bytes) {
+  require_room(destination, bytes.size());
+  const std::scoped_lock lock(state_->mutex);
+  state_->staging.write(address_of(destination), bytes);
+}
+
+void Context::read(const BufferView& source, std::span<std::byte> bytes) {
+  require_room(source, bytes.size());
+  const std::scoped_lock lock(state_->mutex);
+  state_->staging.read(address_of(source), bytes);
+}
+
+void Context::copy(const BufferView& source, const BufferView& destination) {
+  require_room(destination, source.size_bytes);
+  if (source.buffer == destination.buffer) fail("cannot copy within one buffer");
+  const std::scoped_lock lock(state_->mutex);
+  state_->stream.copy(address_of(source), address_of(destination), source.size_bytes);
+}
+
+std::shared_ptr<Program> Context::prepare(const plan::Plan& plan) {
+  const auto forget = [state = state_](Program* program) {
+    const std::scoped_lock lock(state->mutex);
+    state->bind_groups.forget_program(program->id());
+    delete program;
+  };
+  return {new Program(state_->device, state_->pipelines, plan), forget};
+}
+
+void Context::run(Program& program, std::span<const BufferView> tensors) {
+  const plan::Plan& plan = program.plan();
+  const std::scoped_lock lock(state_->mutex);
+  CommandStream& stream = state_->stream;
+  state_->device.check();
+
+  std::vector<BufferView> slots(tensors.begin(), tensors.end());
+  std::uint64_t call_bytes = 0;
+  for (const plan::Slot& slot : plan.slots) {
+    if (slot.role == plan::Slot::Role::scratch) slots.push_back(allocate(slot.size_bytes));
+    call_bytes += slot.size_bytes;
+  }
+  if (slots.size() != plan.slots.size()) {
+    fail("{}: {} tensors do not fit the plan", plan.operator_id, tensors.size());
+  }
+  state_->pool.note_call(call_bytes);
+
+  const BindGroups& groups = state_->bind_groups.get(program, slots);
+
+  for (std::size_t slot = 0; slot < slots.size(); ++slot) {
+    if (plan.slots[slot].zero_init)
+      stream.clear(address_of(slots[slot]), plan.slots[slot].size_bytes);
+  }
+  for (std::size_t index = 0; index < plan.passes.size(); ++index) {
+    const plan::Pass& pass = plan.passes[index];
+    stream.dispatch(program.pipeline(index), groups[index].get(), pass.workgroups);
+    const bool due = pass.submit_after || stream.pending_dispatches() >= dispatches_per_submission;
+    if (due && !state_->timing) stream.submit();
+  }
+}
+
+void Context::wait() {
+  const std::scoped_lock lock(state_->mutex);
+  state_->stream.finish();
+}
+
+double Context::time(const std::function<void()>& enqueue) {
+  const std::scoped_lock lock(state_->mutex);
+  return state_->timer.seconds([&] {
+    state_->timing = true;
+    try {
+      enqueue();
+    } catch (...) {
+      state_->timing = false;
+      throw;
+    }
+    state_->timing = false;
+  });
+}
+
+}  // namespace wgk::gpu

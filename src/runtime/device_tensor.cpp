@@ -1,0 +1,59 @@
+#include "runtime/device_tensor.h"
+
+#include <utility>
+
+#include "core/elements.h"
+#include "runtime/session.h"
+#include "runtime/transfer.h"
+
+namespace wgk::runtime {
+
+DeviceTensor::DeviceTensor(std::shared_ptr<Session> session, const plan::Slot& slot)
+    : session_(std::move(session)),
+      dtype_(slot.dtype),
+      shape_(slot.shape),
+      storage_(slot.storage),
+      view_(session_->context().allocate(slot.size_bytes)) {}
+
+void DeviceTensor::write(const HostTensor& tensor) {
+  upload(session_->context(), tensor, storage_, view_);
+}
+
+void DeviceTensor::read(HostTensor& tensor) const {
+  download(session_->context(), view_, storage_, tensor);
+}
+
+HostTensor DeviceTensor::to_host() const {
+  HostTensor tensor(dtype_, shape_);
+  read(tensor);
+  return tensor;
+}
+
+bool DeviceTensor::suits(const plan::Slot& slot) const {
+  return storage_.dtype == slot.storage.dtype && storage_.packed == slot.storage.packed;
+}
+
+gpu::BufferView DeviceTensor::converted_for(const plan::Slot& slot) {
+  const std::scoped_lock lock(copies_mutex_);
+  if (!converted_.buffer || converted_storage_ != slot.storage) {
+    gpu::BufferView view = session_->context().allocate(slot.size_bytes);
+    upload(session_->context(), to_host(), slot.storage, view);
+    converted_ = std::move(view);
+    converted_storage_ = slot.storage;
+  }
+  return converted_;
+}
+
+std::vector<std::int64_t> DeviceTensor::integers() {
+  const std::scoped_lock lock(copies_mutex_);
+  if (!integers_) integers_ = to_integers(to_host());
+  return *integers_;
+}
+
+void DeviceTensor::forget_copies() {
+  const std::scoped_lock lock(copies_mutex_);
+  converted_ = {};
+  integers_.reset();
+}
+
+}  // namespace wgk::runtime
