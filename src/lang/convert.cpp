@@ -64,6 +64,7 @@ std::string format_number(double number) {
   if (number <= 0x1p53 && std::trunc(number) == number) {
     return std::to_string(static_cast<std::int64_t>(number));
   }
+  if (number >= 1e-4 && number < 0x1p53) return fmt::to_string(number);
 
   std::array<char, 32> buffer{};
   char* end =

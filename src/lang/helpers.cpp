@@ -261,7 +261,7 @@ Value call_helper(const Helper& helper, const List& arguments, const Object& key
     }
     const Value result = helper.call(arguments);
     check_value_size(result.size_bytes());
-    return retagged(result);
+    return result.is_undefined() ? Value::none() : retagged(result);
   });
 }
 

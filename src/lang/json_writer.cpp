@@ -19,6 +19,7 @@ class JsonWriter {
   explicit JsonWriter(const JsonStyle& style) : style_(style) {}
 
   void write(const Value& value) {
+    if (value.is_tuple()) fail("a tuple cannot be written as text\n  write it as a list: [a, b]");
     if (value.is_list()) {
       write_all(value.as_list(), "[]", [&](const Value& item) { write(item); });
     } else if (value.is_object()) {

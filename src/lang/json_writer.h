@@ -19,7 +19,7 @@ struct JsonStyle {
   bool limit_size = true;  ///< To max_value_bytes.
 };
 
-/// Throws Error for a function or a namespace.
+/// Throws Error for a tuple, a function or a namespace.
 [[nodiscard]] std::string write_json(const Value& value, const JsonStyle& style);
 
 }  // namespace wgk::lang

@@ -11,6 +11,10 @@ void check_value_size(double bytes) {
   }
 }
 
+void Nesting::fail_on_depth(int limit) {
+  fail("this nests deeper than the limit of {}", limit);
+}
+
 void Budget::spend_on_making(double bytes) {
   check_value_size(bytes);
   made_bytes_ += bytes;

@@ -16,19 +16,39 @@ inline constexpr int max_value_depth = 64;
 inline constexpr std::size_t max_source_bytes = 1 << 20;
 inline constexpr std::size_t max_include_depth = 16;
 inline constexpr int max_include_count = 1024;
-/// Brackets, prefix operators and blocks within each other. A chain such as `a + b + c` is flat.
-inline constexpr int max_syntax_depth = 48;
+inline constexpr std::size_t max_path_bytes = 255;
+/// Brackets, operands and blocks within each other. Chains, such as `a + b + c` or `elif`, are
+/// flat.
+inline constexpr int max_syntax_depth = 100;
 /// Expressions, blocks and macro calls under way at once.
 inline constexpr int max_evaluation_depth = 200;
 
 /// Any one value, and the text that a template renders.
 inline constexpr std::size_t max_value_bytes = 8 << 20;
+inline constexpr std::size_t max_rendered_lines = 200'000;
 inline constexpr std::size_t max_steps = 5'000'000;
 /// All the values and text that are made, kept or not.
 inline constexpr std::size_t max_made_bytes = 96 << 20;
 
 /// Throws Error past max_value_bytes. For use before making something that can outgrow its parts.
 void check_value_size(double bytes);
+
+/// Counts one level of recursion for as long as it lives. Throws Error past `limit`.
+class Nesting {
+ public:
+  Nesting(int& depth, int limit) : depth_(depth) {
+    if (depth_ >= limit) fail_on_depth(limit);
+    ++depth_;
+  }
+  Nesting(const Nesting&) = delete;
+  Nesting& operator=(const Nesting&) = delete;
+  ~Nesting() { --depth_; }
+
+ private:
+  [[noreturn]] static void fail_on_depth(int limit);
+
+  int& depth_;
+};
 
 /// The steps and memory that are left. Each function throws Error when they run out.
 class Budget {

@@ -35,7 +35,8 @@ class Template {
 
   [[nodiscard]] Rendered render(const Scope& scope) const;
 
-  /// The names that it reads and never sets itself.
+  /// The names that it reads and never sets itself, less those that every template has: `range`,
+  /// `loop` and the like.
   [[nodiscard]] const std::vector<NameUse>& names() const;
 
  private:

@@ -53,7 +53,14 @@ Value::Value(Object members) : Value(Kind::object, payload_bytes) {
 }
 
 Value::Value(Function function) : Value(Kind::function, payload_bytes) {
+  account_for(function.captured);
   payload_ = std::make_shared<Function>(std::move(function));
+}
+
+Value Value::tuple(List items) {
+  Value value(std::move(items));
+  value.is_tuple_ = true;
+  return value;
 }
 
 Value Value::name_space(Object members) {
@@ -155,7 +162,7 @@ void Object::set(std::string key, Value value) {
   }
   members_.emplace_back(std::move(key), std::move(value));
 
-  constexpr std::size_t most_to_scan = 48;
+  constexpr std::size_t most_to_scan = 32;
   if (size() <= most_to_scan) return;
   for (std::size_t i = positions_.size(); i < size(); ++i) positions_.emplace(members_[i].first, i);
 }

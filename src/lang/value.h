@@ -45,7 +45,7 @@ class Value {
   Value(const char* text);
   Value(std::string_view text);
   Value(std::string text);
-  /// These two throw Error past max_value_depth, so that any value is safe to walk and destroy.
+  /// These throw Error past max_value_depth, so that any value is safe to walk and destroy.
   Value(List items);
   Value(Object members);
   Value(Function function);
@@ -55,6 +55,8 @@ class Value {
   [[nodiscard]] static Value floating(double number) { return {Kind::floating, number}; }
   /// Tagged an integer even when it is not finite, as `1 // 0` is.
   [[nodiscard]] static Value integer(double number) { return {Kind::integer, number}; }
+  /// A list that cannot be printed, or unpacked by `for`.
+  [[nodiscard]] static Value tuple(List items);
   [[nodiscard]] static Value name_space(Object members);
 
   template <typename Range>
@@ -70,6 +72,7 @@ class Value {
   [[nodiscard]] bool is_integer() const { return kind_ == Kind::integer; }
   [[nodiscard]] bool is_string() const { return kind_ == Kind::string; }
   [[nodiscard]] bool is_list() const { return kind_ == Kind::list; }
+  [[nodiscard]] bool is_tuple() const { return is_tuple_; }
   [[nodiscard]] bool is_object() const { return kind_ == Kind::object; }
   [[nodiscard]] bool is_function() const { return kind_ == Kind::function; }
   [[nodiscard]] bool is_namespace() const { return kind_ == Kind::name_space; }
@@ -101,6 +104,7 @@ class Value {
   void expect(Kind kind, std::string_view expected) const;
 
   Kind kind_ = Kind::undefined;
+  bool is_tuple_ = false;
   std::uint8_t depth_ = 0;
   double number_ = 0;  ///< With a payload, its size in bytes.
   std::shared_ptr<void> payload_;
@@ -143,6 +147,8 @@ class Object {
 
 struct Function {
   std::function<Value(const List& arguments, const Object& keywords)> call;
+  /// What `call` keeps alive, if a file chose it, so that the limits on size and depth see it.
+  Value captured{};
 };
 
 /// False for false, 0, NaN, "", none, undefined and an empty list or object.
