@@ -10,10 +10,12 @@ wgk_add_room(lang USES core)
 target_link_libraries(wgk_lang PRIVATE nlohmann_json::nlohmann_json)
 
 wgk_add_room(package USES lang)
+include(EmbedKernels)
+wgk_embed_kernels(wgk_package)
 
 wgk_add_room(hub USES package)
 
-wgk_add_room(plan USES package)
+wgk_add_room(plan USES package wgsl)
 
 wgk_add_room(cases USES plan)
 # Generated data must not depend on whether the processor fuses a multiply and an add.

@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "lang/template.h"
+#include "lang/value.h"
+#include "package/source.h"
 
 namespace wgk::package {
 
@@ -17,12 +19,24 @@ struct Rules;
 /// A loaded kernel package. Immutable to its users, and safe to share between threads.
 class Package {
  public:
+  enum class Origin { builtin, foreign };
+
+  /// Use find_builtin, open_path or open_source. `templates` may be null.
+  Package(SourcePtr source, SourcePtr templates, Origin origin);
+  ~Package();
+
   /// "ai.onnx.LogSoftmax"
   [[nodiscard]] const std::string& id() const;
   [[nodiscard]] const Manifest& manifest() const;
   /// What wgk.json adds to the manifest; empty if the package has none.
   [[nodiscard]] const Rules& rules() const;
 
+  /// manifest.json and wgk.json with `$include` expanded. The latter may be undefined.
+  [[nodiscard]] const lang::Value& manifest_json() const;
+  [[nodiscard]] const lang::Value& rules_json() const;
+
+  /// A template's text with its includes inlined.
+  [[nodiscard]] std::string shader_text(const std::string& file) const;
   /// Parsed on first use. Throws Error if it is missing or malformed.
   [[nodiscard]] const lang::Template& shader(const std::string& file) const;
 
@@ -30,6 +44,7 @@ class Package {
   [[nodiscard]] std::optional<std::string> read(const std::string& file) const;
   /// How messages name that file.
   [[nodiscard]] std::string describe(const std::string& file) const;
+  [[nodiscard]] const SourcePtr& source() const;
 
   /// Changes whenever the manifest, wgk.json or a template does.
   [[nodiscard]] const std::string& digest() const;
@@ -37,6 +52,13 @@ class Package {
   /// Whether every file of it is compiled into this library.
   [[nodiscard]] bool is_builtin() const;
   [[nodiscard]] const std::vector<std::string>& warnings() const;
+
+ private:
+  [[nodiscard]] const Source& source_of(const std::string& file) const;
+  [[nodiscard]] lang::FileReader template_reader() const;
+
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 using PackagePtr = std::shared_ptr<const Package>;
@@ -51,5 +73,8 @@ using PackagePtr = std::shared_ptr<const Package>;
 /// Templates are looked for in `templates` first, unless it is empty.
 [[nodiscard]] PackagePtr open_path(const std::filesystem::path& path,
                                    const std::filesystem::path& templates = {});
+
+/// The same from any source: downloaded files, or a built-in's source() with other templates.
+[[nodiscard]] PackagePtr open_source(SourcePtr source, const std::filesystem::path& templates = {});
 
 }  // namespace wgk::package

@@ -27,6 +27,9 @@ struct Limits {
   std::uint64_t max_compute_workgroups_per_dimension = 65535;
 };
 
+/// The most bytes that one storage binding may cover. Every offset and index in it fits an i32.
+[[nodiscard]] std::uint64_t binding_limit(const Limits& limits);
+
 struct SubgroupSizes {
   std::uint32_t min = 0;
   std::uint32_t max = 0;

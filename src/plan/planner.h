@@ -1,8 +1,11 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "lang/scope.h"
 #include "package/package.h"
 #include "plan/device_profile.h"
 #include "plan/plan.h"
@@ -16,6 +19,18 @@ namespace wgk::plan {
 [[nodiscard]] Plan make_plan(const package::Package& package, const Request& request,
                              const DeviceProfile& device);
 
+/// Gives the shader of a pass from its template's name and all that the template would see.
+using ShaderMaker =
+    std::function<std::shared_ptr<const Shader>(const std::string& file, const lang::Scope& scope)>;
+
+/// make_plan with `make_shader` in place of the package's templates.
+[[nodiscard]] Plan make_plan(const package::Package& package, const Request& request,
+                             const DeviceProfile& device, const ShaderMaker& make_shader);
+
+/// A plan that cannot run, for a manifest whose templates are not at hand: its shaders are empty.
+[[nodiscard]] Plan make_plan_without_shaders(const package::Package& package,
+                                             const Request& request, const DeviceProfile& device);
+
 /// How one variant stands for a request.
 struct Verdict {
   enum class Standing { chosen, eligible, demoted, rejected };
@@ -26,7 +41,8 @@ struct Verdict {
 };
 
 /// Every variant, highest priority first. Any that is not rejected can be forced.
-/// For a call that is split, these are the verdicts for its first piece.
+/// For a call that is split, these are the verdicts for its first piece, but that a variant
+/// which another piece rejects is rejected.
 /// None being chosen is no error here; a request that breaks the contract is.
 [[nodiscard]] std::vector<Verdict> judge_variants(const package::Package& package,
                                                   const Request& request,

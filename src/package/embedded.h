@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace wgk::package {
+
+/// A part of a file under kernels/.
+struct EmbeddedChunk {
+  std::string_view path;  ///< "ai.onnx.Pad/manifest.json"
+  std::string_view text;
+};
+
+/// A file's chunks are adjacent and in order. The build generates the definition.
+[[nodiscard]] std::span<const EmbeddedChunk> embedded_chunks();
+
+}  // namespace wgk::package

@@ -1,0 +1,75 @@
+#include "package/rules.h"
+
+#include <algorithm>
+
+#include "core/fail.h"
+#include "core/suggest.h"
+#include "package/node.h"
+
+namespace wgk::package {
+namespace {
+
+constexpr std::int64_t supported_version = 1;
+
+void expect_port(const Node& node, const std::string& name, std::string_view kind,
+                 const std::vector<std::string>& ports) {
+  if (std::ranges::count(ports, name) > 0) return;
+  fail("{}: the manifest has no {} \"{}\"{}", node.place(), kind, name, did_you_mean(name, ports));
+}
+
+Check read_check(const Node& node) {
+  node.expect_keys({"require", "message"});
+  const std::string message = node["message"].text();
+  const auto read = [&](const std::string& path) {
+    if (path != "message") fail("a message cannot include a file");
+    return std::string(message);
+  };
+  return {.require = Formula(node["require"]),
+          .message = at_place(node.place(), [&] { return lang::Template("message", read); })};
+}
+
+SplitRule read_split(const Node& node, const Manifest& manifest) {
+  node.expect_keys({"ports", "independent"});
+  const Node ports = node["ports"];
+  SplitRule split{.ports = ports.required().texts(), .independent = Formula(node["independent"])};
+
+  std::vector<std::string> declared = names_of(manifest.inputs);
+  for (const Port& output : manifest.outputs) {
+    declared.push_back(output.name);
+    if (std::ranges::count(split.ports, output.name) == 0) {
+      fail("{}: the output \"{}\" must be listed, or each piece would overwrite it", ports.place(),
+           output.name);
+    }
+  }
+  for (const std::string& name : split.ports) expect_port(ports, name, "port", declared);
+  return split;
+}
+
+}  // namespace
+
+Rules read_rules(const Node& root, const Manifest& manifest) {
+  const Node version = root["version"];
+  if (version.integer() != supported_version) {
+    fail("{}: found {}, but this release of wgk reads only version {}", version.place(),
+         version.integer(), supported_version);
+  }
+  root.expect_keys(
+      {"$schema", "version", "checks", "readInputs", "shapes", "split", "skipBoundsChecks"});
+
+  Rules rules{.read_inputs = root["readInputs"].texts(),
+              .skip_bounds_checks = root["skipBoundsChecks"].flag_or(false)};
+  for (const std::string& name : rules.read_inputs) {
+    expect_port(root["readInputs"], name, "input", names_of(manifest.inputs));
+  }
+  for (const Node& check : root["checks"].items()) rules.checks.push_back(read_check(check));
+  for (const Node& shape : root["shapes"].members()) {
+    expect_port(shape, shape.key(), "output", names_of(manifest.outputs));
+    shape.expect_keys({"rank", "size"});
+    rules.shapes.push_back(
+        {.name = shape.key(), .rank = Formula(shape["rank"]), .size = Formula(shape["size"])});
+  }
+  if (const Node split = root["split"]) rules.split = read_split(split, manifest);
+  return rules;
+}
+
+}  // namespace wgk::package

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lang/template.h"
+#include "package/formula.h"
+#include "package/manifest.h"
+
+namespace wgk::package {
+
+/// A condition on the request, with what to tell a caller who breaks it.
+struct Check {
+  Formula require;
+  lang::Template message;
+};
+
+/// An output shape that the manifest cannot give.
+struct ShapeRule {
+  std::string name;  ///< Of the output.
+  Formula rank;
+  Formula size;  ///< Reads `axis`.
+};
+
+/// How a call that exceeds the binding limit may be cut into smaller calls.
+struct SplitRule {
+  std::vector<std::string> ports;
+  Formula independent;  ///< Reads `axis`.
+};
+
+/// The contents of wgk.json.
+struct Rules {
+  std::vector<Check> checks;
+  std::vector<std::string> read_inputs;
+  std::vector<ShapeRule> shapes;
+  std::optional<SplitRule> split;
+  bool skip_bounds_checks = false;
+};
+
+/// Throws Error with the file and the JSON path.
+[[nodiscard]] Rules read_rules(const Node& root, const Manifest& manifest);
+
+}  // namespace wgk::package

@@ -1,0 +1,152 @@
+#include "package/source.h"
+
+#include <algorithm>
+#include <system_error>
+#include <utility>
+
+#include "core/fail.h"
+#include "core/files.h"
+#include "core/shape.h"
+#include "package/size_limits.h"
+
+namespace wgk::package {
+namespace {
+
+namespace fs = std::filesystem;
+
+class MemorySource final : public Source {
+ public:
+  MemorySource(std::string label, Files files)
+      : label_(std::move(label)), files_(std::move(files)) {}
+
+  bool has(const std::string& file) const override { return files_.contains(file); }
+
+  std::optional<std::string> read(const std::string& file) const override {
+    const auto found = files_.find(file);
+    if (found == files_.end()) return std::nullopt;
+    if (found->second.size() > max_file_bytes) {
+      fail("{}: the file is larger than the limit of {}", describe(file),
+           format_bytes(max_file_bytes));
+    }
+    return clean_text(found->second);
+  }
+
+  std::vector<std::string> list() const override {
+    std::vector<std::string> names;
+    names.reserve(files_.size());
+    for (const auto& [name, text] : files_) names.push_back(name);
+    return names;
+  }
+
+  std::string describe(const std::string& file) const override { return label_ + "/" + file; }
+
+ private:
+  std::string label_;
+  Files files_;
+};
+
+bool is_present(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+fs::path resolve_links(const fs::path& path) {
+  std::error_code error;
+  fs::path resolved = fs::canonical(path.empty() ? "." : path, error);
+  if (error) fail("{}: {}", path.string(), error.message());
+  return resolved;
+}
+
+class FolderSource final : public Source {
+ public:
+  FolderSource(fs::path folder, std::string manifest_file)
+      : shown_(std::move(folder)),
+        root_(resolve_links(shown_)),
+        manifest_file_(std::move(manifest_file)) {
+    const fs::path common = root_.parent_path() / "common";
+    if (is_present(common / ".wgk-common")) common_ = resolve_links(common);
+  }
+
+  bool has(const std::string& file) const override { return is_present(path_of(file)); }
+
+  std::optional<std::string> read(const std::string& file) const override {
+    if (!has(file)) return std::nullopt;
+    const fs::path& folder = is_shared(file) ? common_ : root_;
+    const fs::path target = resolve_links(path_of(file));
+    if (std::ranges::mismatch(folder, target).in1 != folder.end()) {
+      fail("{}: a symbolic link leads out of the package, to {}", describe(file), target.string());
+    }
+    // Reading a pipe could wait for ever.
+    if (!fs::is_regular_file(target)) fail("{}: not a regular file", describe(file));
+    return read_text_file(target, max_file_bytes);
+  }
+
+  std::vector<std::string> list() const override {
+    std::vector<std::string> names;
+    std::error_code error;
+    for (fs::recursive_directory_iterator entry(root_, error), end; !error && entry != end;
+         entry.increment(error)) {
+      std::error_code ignored;
+      if (entry->path().filename().string().starts_with('.')) {
+        entry.disable_recursion_pending();
+      } else if (entry->is_regular_file(ignored)) {
+        names.push_back(entry->path().lexically_relative(root_).generic_string());
+      }
+    }
+    if (error) fail("{}: {}", shown_.string(), error.message());
+    std::ranges::sort(names);
+    return names;
+  }
+
+  std::string describe(const std::string& file) const override {
+    const fs::path path = is_shared(file) ? shown_ / ".." / file : shown_ / on_disk(file);
+    return path.lexically_normal().generic_string();
+  }
+
+ private:
+  [[nodiscard]] bool is_shared(const std::string& file) const {
+    return file.starts_with(common_prefix) && !common_.empty() && !is_present(root_ / file);
+  }
+
+  [[nodiscard]] fs::path path_of(const std::string& file) const {
+    return is_shared(file) ? common_ / file.substr(common_prefix.size()) : root_ / on_disk(file);
+  }
+
+  [[nodiscard]] std::string on_disk(const std::string& file) const {
+    return file == "manifest.json" ? manifest_file_ : file;
+  }
+
+  fs::path shown_;
+  fs::path root_;
+  fs::path common_;  ///< Empty unless the folder beside this one offers itself.
+  std::string manifest_file_;
+};
+
+}  // namespace
+
+void check_file_name(std::string_view file) {
+  if (file.size() > max_name_length) {
+    fail("a file name has {} characters; the limit is {}", file.size(), max_name_length);
+  }
+  const std::string enclosed = fmt::format("/{}/", file);
+  const auto has = [&](std::string_view part) { return enclosed.find(part) != std::string::npos; };
+  const auto is_control = [](unsigned char letter) { return letter < ' '; };
+  // Windows ignores a dot or space at the end of a name. This rule covers "." and ".." too.
+  if (has("//") || has("./") || has(" /") || has("\\") || has(":") ||
+      std::ranges::any_of(file, is_control)) {
+    fail(
+        "\"{}\" is not a file name inside the package\n"
+        "  write a relative path with \"/\" between folders, and no \".\" or \"..\"",
+        file);
+  }
+}
+
+SourcePtr memory_source(std::string label, Files files) {
+  return std::make_shared<MemorySource>(std::move(label), std::move(files));
+}
+
+SourcePtr folder_source(const fs::path& folder, std::string manifest_file) {
+  return std::make_shared<FolderSource>(folder, std::move(manifest_file));
+}
+
+}  // namespace wgk::package

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "plan/plan.h"
+
+namespace wgk::plan {
+
+[[nodiscard]] std::uint64_t element_bytes(const Storage& storage);
+
+/// Sets the shape, and the size that follows from it. Throws Error for an absurd shape.
+void set_shape(Slot& slot, Shape shape);
+
+/// In elements, row-major.
+[[nodiscard]] Shape strides_of(const Shape& shape);
+
+/// "128 MiB (134217732 bytes)": exact, since sizes near a limit round alike.
+[[nodiscard]] std::string describe_size(std::uint64_t bytes);
+
+}  // namespace wgk::plan
