@@ -10,6 +10,9 @@ namespace wgk::cli {
 
 // Each is defined in its own <name>_command.cpp.
 void add_devices_command(CommandLine& line);
+void add_list_command(CommandLine& line);
+void add_run_command(CommandLine& line);
+void add_explain_command(CommandLine& line);
 
 namespace {
 
@@ -17,6 +20,9 @@ Exit run(int argc, const char* const* argv) {
   CommandLine line("Runs, tests and measures WebGPU kernel packages.", WGK_VERSION,
                    {"wgk run LogSoftmax --input x=random:1024x2048", "wgk run --help"});
   add_devices_command(line);
+  add_list_command(line);
+  add_run_command(line);
+  add_explain_command(line);
   return line.run(argc, argv);
 }
 

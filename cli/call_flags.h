@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "command_line.h"
+#include "core/tensor_file.h"
+#include "package/package.h"
+#include "plan/request.h"
+#include "shared_options.h"
+
+namespace wgk::cli {
+
+/// An input whose elements have not been read or generated yet.
+struct InputSource {
+  std::string port;
+  std::string origin;  ///< As typed: a file or `random:...`.
+  TensorType type;
+  std::optional<std::uint64_t> seed;  ///< Set if it is random.
+
+  [[nodiscard]] HostTensor load() const;
+};
+
+struct OutputFile {
+  std::string port;
+  std::string path;
+};
+
+/// One call of an operator.
+struct Call {
+  package::PackagePtr package;
+  plan::Request request;
+  std::vector<InputSource> inputs;
+  std::vector<OutputFile> files;
+};
+
+/// The words that describe a call, which `run` and `explain` share.
+struct CallFlags {
+  std::string op;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::vector<std::string> attrs;
+  std::vector<std::string> args;
+  std::vector<std::string> shapes;
+  std::vector<std::string> tunables;
+  std::string variant;
+  PackageFlags package;
+
+  void declare(Command& command);
+
+  /// Of the input files, it reads only the headers and the few values that planning needs.
+  [[nodiscard]] Call read() const;
+};
+
+}  // namespace wgk::cli
