@@ -61,17 +61,6 @@ lang::Value parse_value(const std::string& text) {
   }
 }
 
-Attributes parse_attributes(std::string_view flag, const std::vector<std::string>& words,
-                            std::string_view example) {
-  Attributes attributes;
-  for (const Assignment& item : split_assignments(flag, words, example)) {
-    at_place(item.place, [&] {
-      attributes.merge(lang::to_attributes({{item.name, parse_value(item.value)}}));
-    });
-  }
-  return attributes;
-}
-
 /// "8x16", or "scalar" for rank 0.
 Shape parse_shape(std::string_view text) {
   Shape shape;
@@ -149,6 +138,17 @@ plan::InputSpec to_spec(const InputSource& input, const package::Package& packag
 }
 
 }  // namespace
+
+Attributes parse_attributes(std::string_view flag, const std::vector<std::string>& words,
+                            std::string_view example) {
+  Attributes attributes;
+  for (const Assignment& item : split_assignments(flag, words, example)) {
+    at_place(item.place, [&] {
+      attributes.merge(lang::to_attributes({{item.name, parse_value(item.value)}}));
+    });
+  }
+  return attributes;
+}
 
 HostTensor InputSource::load() const {
   return seed ? cases::random_tensor(type.dtype, type.shape, *seed)

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "command_line.h"
@@ -12,6 +13,11 @@
 #include "shared_options.h"
 
 namespace wgk::cli {
+
+/// Reads the NAME=VALUE words of `flag`, where a value is JSON or a bare word.
+[[nodiscard]] Attributes parse_attributes(std::string_view flag,
+                                          const std::vector<std::string>& words,
+                                          std::string_view example);
 
 /// An input whose elements have not been read or generated yet.
 struct InputSource {

@@ -13,6 +13,9 @@ void add_devices_command(CommandLine& line);
 void add_list_command(CommandLine& line);
 void add_run_command(CommandLine& line);
 void add_explain_command(CommandLine& line);
+void add_test_command(CommandLine& line);
+void add_bench_command(CommandLine& line);
+void add_tune_command(CommandLine& line);
 
 namespace {
 
@@ -23,6 +26,9 @@ Exit run(int argc, const char* const* argv) {
   add_list_command(line);
   add_run_command(line);
   add_explain_command(line);
+  add_test_command(line);
+  add_bench_command(line);
+  add_tune_command(line);
   return line.run(argc, argv);
 }
 

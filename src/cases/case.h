@@ -12,6 +12,7 @@
 #include "lang/expression.h"
 #include "lang/value.h"
 #include "package/package.h"
+#include "package/requirements.h"
 #include "plan/request.h"
 #include "wgk/attribute.h"
 
@@ -47,7 +48,7 @@ struct Case {
   std::string skip_reason;
   /// If not empty, why the case is not expected to pass on a GPU. It can still be planned.
   std::string skip_gpu_reason;
-  lang::Value requirements;  ///< Its `requires`, if it has one.
+  package::Requirements requirements;
 
   Attributes attrs;
   Attributes args;

@@ -1,10 +1,7 @@
 #include "cases/case_file.h"
 
-#include <algorithm>
-
-#include "cases/field.h"
 #include "cases/read_data.h"
-#include "core/dtype.h"
+#include "core/fail.h"
 #include "core/shape.h"
 #include "lang/attributes.h"
 #include "lang/json.h"
@@ -12,25 +9,24 @@
 namespace wgk::cases {
 namespace {
 
-Attributes read_attributes(const Field& field) {
+Attributes read_attributes(const Node& node) {
   lang::Object members;
-  for (const std::string& name : field.keys()) members.set(name, field[name].value);
-  return at_place(field.path, [&] { return lang::to_attributes(members); });
+  for (const Node& member : members_of(node)) members.set(member.key(), member.value());
+  return at_place(node.place(), [&] { return lang::to_attributes(members); });
 }
 
-double read_bound(const Field& field, double other) {
-  const double bound = field.number_or(other);
-  if (bound < 0) fail("{}: is {}, but must not be negative", field.path, bound);
+double read_bound(const Node& node, double other) {
+  const double bound = node.or_default(other).number();
+  if (bound < 0) fail("{}: is {}, but must not be negative", node.place(), bound);
   return bound;
 }
 
-Tolerance read_tolerance(const Field& output, const Field& item, DType dtype, FileKind kind) {
+Tolerance read_tolerance(const Node& output, const Node& item, DType dtype, FileKind kind) {
   const auto stated = [&](const char* key) { return output[key] ? output[key] : item[key]; };
-  const bool half = dtype == DType::float16;
   // Bench data is random and large, so some result always lies near a rounding boundary.
   const bool allow_one_step = kind == FileKind::bench && !stated("tolerance");
-  const double one_step = half ? 0x1p-10 : 0x1p-23;
-  return {.absolute = read_bound(stated("tolerance"), half ? 1e-3 : 1e-5),
+  const double one_step = dtype == DType::float16 ? 0x1p-10 : 0x1p-23;
+  return {.absolute = read_bound(stated("tolerance"), default_tolerance(dtype).absolute),
           .relative = read_bound(stated("relTolerance"), allow_one_step ? one_step : 0),
           .allow_nan = stated("allowNaN").flag_or(false)};
 }
@@ -42,68 +38,66 @@ struct Tensor {
   std::optional<Data> data;
 };
 
-Tensor read_tensor(const Field& field, const Field& fixtures, std::uint64_t default_seed) {
-  require_known_keys(field, {"dtype", "shape", "data", "dist", "seed", "scale", "offset", "signed",
-                             "min", "max", "mod", "step", "tolerance", "relTolerance", "allowNaN"});
-  const DType dtype =
-      field["dtype"].as([](const lang::Value& name) { return parse_dtype(name.as_string()); });
-  const Shape shape = field["shape"].as(&lang::Value::as_integers);
-  const auto count = at_place(field["shape"].path, [&] { return element_count(shape); });
-  return {dtype, shape, read_data(field, {dtype, count, default_seed, fixtures})};
+Tensor read_tensor(const Node& node, const Node& fixtures, std::uint64_t default_seed) {
+  require_known_keys(node, {"dtype", "shape", "data", "dist", "seed", "scale", "offset", "signed",
+                            "min", "max", "mod", "step", "tolerance", "relTolerance", "allowNaN"});
+  const DType dtype = node["dtype"].dtype();
+  Shape shape;
+  for (const Node& size : node["shape"].required().items()) shape.push_back(size.integer());
+  const auto count = at_place(node["shape"].place(), [&] { return element_count(shape); });
+  return {dtype, shape, read_data(node, {dtype, count, default_seed, fixtures})};
 }
 
-void read_tensors(const Field& field, const Field& fixtures, FileKind kind, Case& item) {
+void read_tensors(const Node& node, const Node& fixtures, FileKind kind, Case& item) {
   bool guessed_formula = false;
-  for (const std::string& port : field["inputs"].keys()) {
+  for (const Node& input : members_of(node["inputs"])) {
     // Each input has a seed of its own, or a difference of two would be all zeros.
     const std::uint64_t seed = item.inputs.size();
-    auto [dtype, shape, data] = read_tensor(field["inputs"][port], fixtures, seed);
+    auto [dtype, shape, data] = read_tensor(input, fixtures, seed);
     guessed_formula |= data && std::holds_alternative<Waves>(*data);
-    item.inputs.push_back({port, dtype, shape, data ? *data : default_data(dtype, seed)});
+    item.inputs.push_back({input.key(), dtype, shape, data ? *data : default_data(dtype, seed)});
   }
-  for (const std::string& port : field["outputs"].keys()) {
-    const Field output = field["outputs"][port];
+  for (const Node& output : members_of(node["outputs"])) {
     auto [dtype, shape, data] = read_tensor(output, fixtures, 0);
     // On an output, `dist` is only how a benchmark fills it beforehand.
     if (!output["data"] || guessed_formula || std::holds_alternative<Waves>(*data)) data.reset();
-    item.outputs.push_back({port, dtype, shape, data, read_tolerance(output, field, dtype, kind)});
+    item.outputs.push_back(
+        {output.key(), dtype, shape, data, read_tolerance(output, node, dtype, kind)});
   }
 }
 
-std::vector<Metric> read_metrics(const Field& list) {
+std::vector<Metric> read_metrics(const Node& list) {
   std::vector<Metric> metrics;
-  if (!list) return metrics;
-  for (const Field& metric : list.items()) {
-    metrics.push_back({metric["type"].text(), metric["value"].as([](const lang::Value& value) {
-                         return lang::Expression(value.is_number()
-                                                     ? fmt::format("{:f}", value.as_number())
-                                                     : value.as_string());
-                       })});
+  for (const Node& metric : list.items()) {
+    const Node value = metric["value"];
+    const std::string source =
+        value.value().is_number() ? fmt::format("{:f}", value.number()) : value.text();
+    metrics.push_back(
+        {metric["type"].text(), at_place(value.place(), [&] { return lang::Expression(source); })});
   }
   return metrics;
 }
 
-std::string read_skip_gpu(const Field& field) {
-  if (!field || (field.value.is_bool() && !field.value.as_bool())) return "";
-  const Field reason = field["reason"] ? field["reason"] : field["category"];
-  return reason ? "skipGpu: " + reason.text() : "skipGpu";
+std::string read_skip_gpu(const Node& node) {
+  if (!node.value().is_object()) return node.flag_or(false) ? "skipGpu" : "";
+  return "skipGpu: " + node["reason"].text_or(node["category"].text_or("no reason is given"));
 }
 
-Case read_case(const Field& field, const Field& fixtures, FileKind kind) {
-  Case named{.name = field["name"].text(), .preset = field["preset"] ? field["preset"].text() : ""};
+Case read_case(const Node& node, const Node& fixtures, FileKind kind) {
+  Case named{.name = node["name"].text(), .preset = node["preset"].text_or("")};
   try {
-    require_known_keys(field, {"name", "description", "provenance", "attrs", "args", "tunables",
-                               "inputs", "outputs", "tolerance", "relTolerance", "allowNaN",
-                               "skipGpu", "requires", "preset", "vars", "bench"});
+    require_known_keys(node, {"name", "description", "provenance", "attrs", "args", "tunables",
+                              "inputs", "outputs", "tolerance", "relTolerance", "allowNaN",
+                              "skipGpu", "requires", "preset", "vars", "bench"});
     Case item = named;
-    item.skip_gpu_reason = read_skip_gpu(field["skipGpu"]);
-    item.requirements = field["requires"].value;
-    item.attrs = read_attributes(field["attrs"]);
-    item.args = read_attributes(field["args"]);
-    item.tunables = read_attributes(field["tunables"]);
-    read_tensors(field, fixtures, kind, item);
-    if (field["vars"]) item.vars = field["vars"].as(&lang::Value::as_object);
-    item.metrics = read_metrics(field["bench"]["metrics"]);
+    item.skip_gpu_reason = read_skip_gpu(node["skipGpu"]);
+    item.requirements = package::read_requirements(node["requires"]);
+    item.attrs = read_attributes(node["attrs"]);
+    item.args = read_attributes(node["args"]);
+    item.tunables = read_attributes(node["tunables"]);
+    read_tensors(node, fixtures, kind, item);
+    for (const Node& var : node["vars"].members()) item.vars.set(var.key(), var.value());
+    item.metrics = read_metrics(node["bench"]["metrics"]);
     return item;
   } catch (const Unknown& unknown) {
     named.skip_reason = unknown.what();
@@ -111,15 +105,13 @@ Case read_case(const Field& field, const Field& fixtures, FileKind kind) {
   }
 }
 
-TunableSpace read_tunable_space(const Field& field) {
+TunableSpace read_tunable_space(const Node& node) {
   TunableSpace space;
-  for (const std::string& name : field.keys()) {
-    std::vector<Attribute> values;
-    for (const Field& item : field[name].items()) {
-      values.push_back(item.as(
-          [&](const lang::Value& value) { return lang::to_attributes({{name, value}}).at(name); }));
-    }
-    if (!values.empty()) space.emplace_back(name, std::move(values));
+  for (const Node& tunable : members_of(node)) {
+    const Attributes listed = at_place(
+        node.place(), [&] { return lang::to_attributes({{tunable.key(), tunable.value()}}); });
+    if (tunable.items().empty()) continue;
+    space.emplace_back(tunable.key(), std::get<Attribute::List>(listed.begin()->second.value()));
   }
   return space;
 }
@@ -127,21 +119,16 @@ TunableSpace read_tunable_space(const Field& field) {
 }  // namespace
 
 CaseFile parse_case_file(const lang::Value& json, const std::string& origin, FileKind kind) {
-  return at_place(origin, [&] {
-    const Field root{json, ""};
-    CaseFile file{.origin = origin, .operator_id = root["op"] ? root["op"].text() : ""};
-    for (const Field& item : root["cases"].items()) {
-      file.cases.push_back(read_case(item, root["fixtureArrays"], kind));
-    }
-    file.tunable_space = read_tunable_space(root["tunableSpace"]);
-    try {
-      require_known_keys({json, origin}, {"$schema", "description", "op", "cases", "fixtureArrays",
-                                          "tunableSpace"});
-    } catch (const Unknown& unknown) {
-      file.warnings.emplace_back(unknown.what());
-    }
-    return file;
-  });
+  CaseFile file{.origin = origin};
+  const Node root(json, origin, file.warnings);
+  root.expect_keys(
+      {"$comment", "$schema", "description", "op", "cases", "fixtureArrays", "tunableSpace"});
+  file.operator_id = root["op"].text_or("");
+  file.tunable_space = read_tunable_space(root["tunableSpace"]);
+  for (const Node& item : root["cases"].required().items(any_length)) {
+    file.cases.push_back(read_case(item, root["fixtureArrays"], kind));
+  }
+  return file;
 }
 
 FileKind kind_of(const std::filesystem::path& path, FileKind otherwise) {

@@ -83,6 +83,10 @@ std::string describe_element(const HostTensor& got, const HostTensor& want, std:
 
 }  // namespace
 
+Tolerance default_tolerance(DType dtype) {
+  return {.absolute = dtype == DType::float16 ? 1e-3 : 1e-5};
+}
+
 std::optional<std::string> find_mismatch(const HostTensor& got, const HostTensor& want,
                                          const Tolerance& tolerance) {
   const bool floating = is_floating(got.dtype()) || is_floating(want.dtype());

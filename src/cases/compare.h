@@ -15,6 +15,9 @@ struct Tolerance {
   bool allow_nan = false;  ///< Whether NaN matches NaN.
 };
 
+/// The format's, for an output that states none.
+[[nodiscard]] Tolerance default_tolerance(DType dtype);
+
 /// Nothing if every element passes. Otherwise how many fail, and the first and the worst of them.
 /// Integer dtypes may differ, since a narrowed port is stored in another than it is computed in.
 [[nodiscard]] std::optional<std::string> find_mismatch(const HostTensor& got,

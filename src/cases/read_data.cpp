@@ -7,6 +7,7 @@
 
 #include "core/dtype.h"
 #include "core/elements.h"
+#include "core/fail.h"
 #include "core/suggest.h"
 
 namespace wgk::cases {
@@ -43,47 +44,47 @@ void set_element(HostTensor& tensor, std::size_t index, const lang::Value& value
   write_elements(tensor, index, {&number, 1});
 }
 
-Cycle cycle_of(const std::vector<Field>& items, DType dtype) {
+Cycle cycle_of(const std::vector<Node>& items, DType dtype) {
   HostTensor values(dtype, {static_cast<std::int64_t>(items.size())});
   for (std::size_t i = 0; i < items.size(); ++i) {
-    at_place(items[i].path, [&] { set_element(values, i, items[i].value); });
+    at_place(items[i].place(), [&] { set_element(values, i, items[i].value()); });
   }
   return {values};
 }
 
-Field resolve_fixture(const Field& values, const Field& fixtures) {
-  const Field reference = values["$ref"];
-  if (!reference) return values;
+Node resolve_fixture(const Node& values, const Node& fixtures) {
+  if (!values.value().is_object()) return values.required();
+  const Node reference = values["$ref"];
   constexpr std::string_view prefix = "#/fixtureArrays/";
   const std::string target = reference.text();
   if (!target.starts_with(prefix)) {
-    fail("{}: expected \"{}NAME\", found \"{}\"", reference.path, prefix, target);
+    fail("{}: expected \"{}NAME\", found \"{}\"", reference.place(), prefix, target);
   }
   const std::string name = target.substr(prefix.size());
   if (!fixtures[name]) {
-    fail("{}: fixtureArrays has no \"{}\"{}", reference.path, name,
-         did_you_mean(name, fixtures.keys()));
+    fail("{}: fixtureArrays has no \"{}\"{}", reference.place(), name,
+         did_you_mean(name, fixtures.or_default(lang::Object{}).value().as_object().keys()));
   }
   return fixtures[name];
 }
 
-Cycle read_list(const Field& data, bool repeats, const DataContext& context) {
-  const auto items = resolve_fixture(data["values"], context.fixtures).items();
+Cycle read_list(const Node& data, bool repeats, const DataContext& context) {
+  const auto items = resolve_fixture(data["values"], context.fixtures).items(any_length);
   const auto count = static_cast<std::int64_t>(items.size());
   if (count < context.element_count && (!repeats || count == 0)) {
-    fail("{}: has {} values, but the shape has {} elements", data["values"].path, count,
+    fail("{}: has {} values, but the shape has {} elements", data["values"].place(), count,
          context.element_count);
   }
   return cycle_of(items, context.dtype);
 }
 
-Data read_kind(const Field& data, const DataContext& context) {
+Data read_kind(const Node& data, const DataContext& context) {
   const std::string kind = data["kind"].text();
   require_known(data["kind"], "kind", kind,
                 {"values", "cycle", "constant", "linspace", "fillFloat32"});
   if (kind == "constant") {
     require_known_keys(data, {"kind", "value"});
-    return cycle_of({data["value"]}, context.dtype);
+    return cycle_of({data["value"].required()}, context.dtype);
   }
   if (kind == "linspace") {
     require_known_keys(data, {"kind", "start", "end"});
@@ -92,35 +93,36 @@ Data read_kind(const Field& data, const DataContext& context) {
   if (kind == "fillFloat32") {
     require_known_keys(data, {"kind", "sinStep", "cosStep", "scale", "offset"});
     // Some published cases give no steps; zero would make those tensors constant.
-    return Waves{data["sinStep"].number_or(0.37), data["cosStep"].number_or(0.11),
-                 data["scale"].number_or(1), data["offset"].number_or(0)};
+    return Waves{data["sinStep"].or_default(0.37).number(),
+                 data["cosStep"].or_default(0.11).number(), data["scale"].or_default(1).number(),
+                 data["offset"].or_default(0).number()};
   }
   require_known_keys(data, {"kind", "values"});
   return read_list(data, kind == "cycle", context);
 }
 
-std::int64_t integer_above(const Field& field, std::int64_t bound) {
-  if (field.integer() <= bound) {
-    fail("{}: is {}, but must be more than {}", field.path, field.integer(), bound);
+std::int64_t integer_above(const Node& node, std::int64_t bound) {
+  if (node.integer() <= bound) {
+    fail("{}: is {}, but must be more than {}", node.place(), node.integer(), bound);
   }
-  return field.integer();
+  return node.integer();
 }
 
-std::string dist_of(const Field& tensor, DType dtype) {
+std::string dist_of(const Node& tensor, DType dtype) {
   if (tensor["dist"]) return tensor["dist"].text();
   if (tensor["min"] || tensor["max"]) return "randint";
   const bool tuned_default = tensor["seed"] || tensor["scale"] || tensor["offset"];
   return tuned_default && is_floating(dtype) ? "normal" : "empty";
 }
 
-std::optional<Data> read_dist(const Field& tensor, const DataContext& context) {
+std::optional<Data> read_dist(const Node& tensor, const DataContext& context) {
   const std::string dist = dist_of(tensor, context.dtype);
   require_known(tensor["dist"], "dist", dist,
                 {"normal", "uniform", "randint", "linearMod", "q4pair", "empty"});
   const std::uint64_t seed =
       tensor["seed"] ? static_cast<std::uint64_t>(tensor["seed"].integer()) : context.default_seed;
-  const double scale = tensor["scale"].number_or(1);
-  const double offset = tensor["offset"].number_or(0);
+  const double scale = tensor["scale"].or_default(1).number();
+  const double offset = tensor["offset"].or_default(0).number();
   if (dist == "normal") return Normal{seed, scale, offset};
   if (dist == "uniform") return Uniform{seed, scale, offset, tensor["signed"].flag_or(true)};
   if (dist == "q4pair") return RandomInteger{seed, 0, 256};
@@ -137,18 +139,24 @@ std::optional<Data> read_dist(const Field& tensor, const DataContext& context) {
 
 }  // namespace
 
-void require_known(const Field& field, const char* what, const std::string& name,
+std::vector<Node> members_of(const Node& node) {
+  std::vector<Node> members = node.members();
+  std::erase_if(members, [](const Node& member) { return member.key() == "$comment"; });
+  return members;
+}
+
+void require_known(const Node& node, const char* what, const std::string& name,
                    const std::vector<std::string>& known) {
   if (std::ranges::count(known, name) > 0) return;
   throw Unknown(
-      fmt::format("{}: unknown {} \"{}\"{}", field.path, what, name, did_you_mean(name, known)));
+      fmt::format("{}: unknown {} \"{}\"{}", node.place(), what, name, did_you_mean(name, known)));
 }
 
-void require_known_keys(const Field& field, const std::vector<std::string>& known) {
-  for (const std::string& key : field.keys()) require_known(field, "key", key, known);
+void require_known_keys(const Node& node, const std::vector<std::string>& known) {
+  for (const Node& member : members_of(node)) require_known(node, "key", member.key(), known);
 }
 
-std::optional<Data> read_data(const Field& tensor, const DataContext& context) {
+std::optional<Data> read_data(const Node& tensor, const DataContext& context) {
   if (tensor["data"]) return read_kind(tensor["data"], context);
   return read_dist(tensor, context);
 }

@@ -14,6 +14,7 @@
 #include "core/fail.h"
 #include "lang/attributes.h"
 #include "lang/json.h"
+#include "package/manifest.h"
 #include "plan/planner.h"
 
 namespace wgk::tuning {
@@ -65,7 +66,7 @@ fs::path default_folder() {
   return (configured.empty() ? user_cache_folder() / "wgk" : configured) / "tuning";
 }
 
-std::string shape_class(const package::Package& /*package*/, const plan::Request& request,
+std::string shape_class(const package::Package& package, const plan::Request& request,
                         const plan::Plan& plan) {
   std::vector<std::string> parts;
   for (const plan::Slot& slot : plan.slots) {
@@ -74,11 +75,17 @@ std::string shape_class(const package::Package& /*package*/, const plan::Request
     std::ranges::transform(slot.shape, sizes.begin(), size_class);
     parts.push_back(fmt::format("{}={}[{}]", slot.name, slot.dtype, fmt::join(sizes, ",")));
   }
-  for (const Attributes* values : {&request.options.attrs, &request.options.args}) {
-    for (const auto& [name, value] : lang::to_object(*values)) {
-      parts.push_back(fmt::format("{}={}", name, lang::to_json(value)));
+  // An attribute that is left out is in the same class as its default.
+  const auto add = [&](const std::vector<package::Parameter>& declared, const Attributes& values) {
+    const lang::Object given = lang::to_object(values);
+    for (const package::Parameter& parameter : declared) {
+      const lang::Value* found = given.find(parameter.name);
+      const lang::Value& value = found != nullptr ? *found : parameter.default_value;
+      if (!value.is_undefined()) parts.push_back(parameter.name + '=' + lang::to_json(value));
     }
-  }
+  };
+  add(package.manifest().attributes, request.options.attrs);
+  add(package.manifest().args, request.options.args);
   return fmt::to_string(fmt::join(parts, " "));
 }
 

@@ -1,0 +1,155 @@
+#include "harness/sample.h"
+
+#include <algorithm>
+#include <array>
+#include <thread>
+#include <utility>
+
+#include "cases/parallel.h"
+#include "core/dtype.h"
+#include "core/fail.h"
+#include "core/shape.h"
+#include "plan/device_names.h"
+#include "plan/planner.h"
+#include "reference/reference.h"
+
+namespace wgk::harness {
+namespace {
+
+std::optional<std::string> reason_to_skip(const cases::Case& item,
+                                          const plan::DeviceProfile& device) {
+  if (!item.skip_reason.empty()) return item.skip_reason;
+  if (!item.skip_gpu_reason.empty()) return item.skip_gpu_reason;
+  const auto is_half = [](const auto& tensor) { return tensor.dtype == DType::float16; };
+  if (!device.features.contains("shader-f16") &&
+      (std::ranges::any_of(item.inputs, is_half) || std::ranges::any_of(item.outputs, is_half))) {
+    return "the device lacks shader-f16";
+  }
+  return plan::unmet_requirement(item.requirements, device);
+}
+
+std::optional<std::string> rejection_by(const std::string& variant, const Sample& sample,
+                                        const plan::DeviceProfile& device) {
+  for (const auto& verdict : plan::judge_variants(sample.package(), sample.request, device)) {
+    if (verdict.variant_id == variant && verdict.standing == plan::Verdict::Standing::rejected) {
+      return fmt::format("{} does not take it: {}", variant, verdict.reason);
+    }
+  }
+  return std::nullopt;
+}
+
+Tensors expected_outputs(const Sample& sample) {
+  const auto& outputs = sample.item->outputs;
+  const auto has_values = [](const cases::Output& output) { return output.expected.has_value(); };
+  Tensors expected;
+  const reference::Function compute = reference::find(sample.package().id());
+  if (compute != nullptr && (outputs.empty() || !std::ranges::all_of(outputs, has_values))) {
+    expected = at_place("reference", [&] { return compute({sample.inputs, sample.item->attrs}); });
+  }
+  for (const cases::Output& output : outputs) {
+    if (!output.expected) continue;
+    expected.insert_or_assign(output.port,
+                              cases::generate(*output.expected, output.dtype, output.shape));
+  }
+  return expected;
+}
+
+void prepare(Sample& sample, const plan::DeviceProfile& device, const std::string& variant) {
+  if (auto reason = reason_to_skip(*sample.item, device)) {
+    sample.settled = {Status::skipped, std::move(*reason)};
+    return;
+  }
+  // Planning comes first, since it refuses a tensor that is too large to generate.
+  Status if_refused = sample.suite->borrowed ? Status::skipped : Status::failed;
+  try {
+    sample.request = cases::to_request(*sample.item, sample.package());
+    if (auto reason = rejection_by(variant, sample, device)) {
+      sample.settled = {Status::skipped, std::move(*reason)};
+      return;
+    }
+    static_cast<void>(plan::make_plan(sample.package(), sample.request, device));
+    if_refused = Status::failed;
+    sample.inputs = cases::generate_inputs(*sample.item);
+    sample.expected = expected_outputs(sample);
+  } catch (const Error& error) {
+    sample.settled = {if_refused, error.what()};
+  }
+}
+
+std::uint64_t host_bytes(const cases::Case& item) {
+  std::uint64_t bytes = 0;
+  const auto add = [&](const auto& tensor) {
+    bytes += element_count(tensor.shape) * host_element_bytes(tensor.dtype);
+  };
+  std::ranges::for_each(item.inputs, add);
+  std::ranges::for_each(item.outputs, add);
+  return bytes;
+}
+
+}  // namespace
+
+std::string_view to_string(Status status) {
+  constexpr std::array names{"skipped", "passed", "unchecked", "failed"};
+  return names.at(static_cast<std::size_t>(status));
+}
+
+std::string error_from(const std::function<void()>& action) {
+  try {
+    action();
+    return "";
+  } catch (const Error& error) {
+    if (error.kind() == Error::Kind::device) throw;
+    return error.what();
+  }
+}
+
+Outcome attempt(const std::function<Outcome()>& action) {
+  Outcome outcome;
+  std::string error = error_from([&] { outcome = action(); });
+  return error.empty() ? outcome : Outcome{Status::failed, std::move(error)};
+}
+
+Outcome judge(const Sample& sample, const Tensors& outputs) {
+  Outcome outcome{Status::passed};
+  for (const auto& [port, got] : outputs) {
+    const auto want = sample.expected.find(port);
+    if (want == sample.expected.end()) {
+      outcome = {Status::unchecked,
+                 fmt::format("{} has no expected values and no reference", port)};
+      continue;
+    }
+    const auto& described = sample.item->outputs;
+    const auto output = std::ranges::find(described, port, &cases::Output::port);
+    const cases::Tolerance tolerance =
+        output != described.end() ? output->tolerance : cases::default_tolerance(got.dtype());
+    if (const auto mismatch = cases::find_mismatch(got, want->second, tolerance)) {
+      return {Status::failed, fmt::format("{}: {}", port, *mismatch)};
+    }
+  }
+  return outcome;
+}
+
+void for_each_sample(const std::vector<Suite>& suites, const plan::DeviceProfile& device,
+                     const std::string& variant, const std::function<void(Sample&)>& visit) {
+  const std::size_t cores = std::max(1U, std::thread::hardware_concurrency());
+  const std::uint64_t batch_limit_bytes = std::min<std::uint64_t>(cores, 32) << 27;
+  std::vector<Sample> batch;
+  std::uint64_t batch_bytes = 0;
+  const auto flush = [&] {
+    parallel_for(batch.size(), [&](std::size_t i) { prepare(batch[i], device, variant); });
+    for (Sample& sample : batch) visit(sample);
+    batch.clear();
+    batch_bytes = 0;
+  };
+  for (const Suite& suite : suites) {
+    for (const cases::Case& item : suite.file.cases) {
+      const std::uint64_t bytes = host_bytes(item);
+      if (batch_bytes + bytes > batch_limit_bytes || batch.size() == 4 * cores) flush();
+      batch.push_back({.suite = &suite, .item = &item});
+      batch_bytes += bytes;
+    }
+  }
+  flush();
+}
+
+}  // namespace wgk::harness

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <vector>
+
+#include "harness/workspace.h"
+#include "plan/plan.h"
+
+namespace wgk::harness {
+
+/// The time of one call.
+struct Timing {
+  double median_us = 0;
+  double spread = 0;  ///< The samples' interquartile range, as a fraction of the median.
+};
+
+/// `samples_us` must not be empty.
+[[nodiscard]] Timing summarise(std::vector<double> samples_us);
+
+/// Whether `a` is faster than `b` by more than both spreads and the drift between two runs.
+[[nodiscard]] bool clearly_faster(const Timing& a, const Timing& b);
+
+/// How much of the GPU's time a measurement may take. Each sample is about a millisecond of calls.
+struct Effort {
+  double warm_up_s = 0;
+  std::size_t samples = 0;
+};
+
+/// For a figure that is reported: long enough for the GPU's clocks to rise.
+inline constexpr Effort thorough{.warm_up_s = 0.02, .samples = 11};
+/// For one candidate of many, on a GPU that is warm already.
+inline constexpr Effort quick{.warm_up_s = 0.002, .samples = 5};
+
+/// `time_calls(n)` makes n calls back to back and gives their time in seconds.
+[[nodiscard]] Timing measure(const std::function<double(std::size_t)>& time_calls,
+                             const Effort& effort);
+
+/// The kernel time of `plan`.
+[[nodiscard]] Timing time_plan(Workspace& workspace, const plan::Plan& plan, const Effort& effort);
+
+}  // namespace wgk::harness

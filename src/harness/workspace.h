@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "cases/case.h"
+#include "gpu/context.h"
+#include "plan/plan.h"
+
+namespace wgk::harness {
+
+/// Whether an output that its plan would zero is poisoned all the same.
+enum class Poison { unless_zeroed, always };
+
+/// A package with a wgk.json was written for wgk, so it should not count on zeroed outputs.
+[[nodiscard]] Poison poison_for(const package::Package& package);
+
+/// The inputs and outputs of one request on the GPU, for any plan of that request.
+///
+/// There may be several sets of them, which calls take in turn so that none finds its data in a
+/// cache. All sets of a port share one buffer, which makes each call wait for the one before.
+class Workspace {
+ public:
+  /// An input that `inputs` lacks is filled with random bits.
+  Workspace(gpu::Context& context, const plan::Plan& plan, const cases::Tensors& inputs,
+            std::size_t set_count = 1);
+
+  /// Runs `plan` once with its outputs and scratch poisoned, and reads the outputs into `outputs`,
+  /// reusing the tensors that are there. Throws Error if it wrote past the end of one.
+  void run_checked(const plan::Plan& plan, Poison poison, cases::Tensors& outputs);
+
+  /// The GPU's time in seconds for `calls` calls, one after another.
+  [[nodiscard]] double time(gpu::Program& program, std::size_t calls);
+
+  [[nodiscard]] gpu::Context& context() const { return context_; }
+
+ private:
+  gpu::Context& context_;
+  std::vector<std::vector<gpu::BufferView>> sets_;
+  /// By slot: the contents that an in-place tensor starts with.
+  std::vector<gpu::BufferView> originals_;
+  std::size_t next_set_ = 0;
+};
+
+/// Each input read once and each output written once.
+struct Traffic {
+  std::uint64_t read_bytes = 0;
+  std::uint64_t written_bytes = 0;
+
+  [[nodiscard]] std::uint64_t total_bytes() const { return read_bytes + written_bytes; }
+};
+
+[[nodiscard]] Traffic traffic_of(const plan::Plan& plan);
+
+/// How many sets it takes to overflow a GPU's last-level cache.
+[[nodiscard]] std::size_t sets_for_timing(const gpu::Context& context, const Traffic& traffic);
+
+}  // namespace wgk::harness
