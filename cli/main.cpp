@@ -16,6 +16,9 @@ void add_explain_command(CommandLine& line);
 void add_test_command(CommandLine& line);
 void add_bench_command(CommandLine& line);
 void add_tune_command(CommandLine& line);
+void add_pull_command(CommandLine& line);
+void add_new_command(CommandLine& line);
+void add_pack_command(CommandLine& line);
 
 namespace {
 
@@ -29,6 +32,9 @@ Exit run(int argc, const char* const* argv) {
   add_test_command(line);
   add_bench_command(line);
   add_tune_command(line);
+  add_pull_command(line);
+  add_new_command(line);
+  add_pack_command(line);
   return line.run(argc, argv);
 }
 

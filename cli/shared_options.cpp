@@ -1,5 +1,8 @@
 #include "shared_options.h"
 
+#include <filesystem>
+#include <system_error>
+
 #include <fmt/format.h>
 
 #include "hub/open_package.h"
@@ -29,6 +32,10 @@ std::shared_ptr<runtime::Session> DeviceFlags::open() const {
 
 void PackageFlags::declare(Command& command) {
   command.option("--templates", "DIR", templates, "Look here first for the package's templates");
+  declare_hub_flags(command);
+}
+
+void PackageFlags::declare_hub_flags(Command& command) {
   command.option("--revision", "REVISION", revision, "For a Hub id: a branch, tag or commit");
   command.flag("--trust-remote-code", trust_remote_code,
                "For a Hub id: allow a publisher other than webgpu-kernels");
@@ -46,6 +53,10 @@ LoadOptions PackageFlags::load_options() const {
 package::PackagePtr PackageFlags::open(std::string_view name) const {
   package::PackagePtr package = hub::open_package(name, load_options());
   for (const std::string& warning : package->warnings()) warn(warning);
+  std::error_code unreadable;
+  if (package->is_builtin() && std::filesystem::is_directory(name, unreadable)) {
+    warn(fmt::format("using the built-in {}\n  write ./{} for the folder", package->id(), name));
+  }
   return package;
 }
 

@@ -30,6 +30,8 @@ struct PackageFlags {
   bool trust_remote_code = false;
 
   void declare(Command& command);
+  /// All but --templates.
+  void declare_hub_flags(Command& command);
 
   /// Downloads made with these show a progress bar, until the last copy of them is destroyed.
   [[nodiscard]] LoadOptions load_options() const;

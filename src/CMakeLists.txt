@@ -14,6 +14,15 @@ include(EmbedKernels)
 wgk_embed_kernels(wgk_package)
 
 wgk_add_room(hub USES package)
+if(WGK_HUB)
+  target_link_libraries(wgk_hub PRIVATE CURL::libcurl OpenSSL::Crypto)
+  target_compile_definitions(wgk_hub PUBLIC WGK_HUB=1)
+  set_source_files_properties(hub/without_libraries.cpp PROPERTIES HEADER_FILE_ONLY ON)
+else()
+  set_source_files_properties(hub/http.cpp hub/sha256.cpp PROPERTIES HEADER_FILE_ONLY ON)
+endif()
+
+wgk_add_room(author USES hub)
 
 wgk_add_room(plan USES package wgsl)
 

@@ -12,7 +12,7 @@ function(wgk_add_tests name room label)
   # Optimising a test's own code costs far more build time than it saves in running.
   target_compile_options(${name}_tests PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
   add_test(NAME ${name} COMMAND ${name}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES LABELS ${label})
+  set_tests_properties(${name} PROPERTIES LABELS ${label} ENVIRONMENT HF_HUB_OFFLINE=1)
 endfunction()
 
 foreach(room core reference wgsl lang package cases hub plan tuning)

@@ -7,6 +7,8 @@
 
 #include "core/fail.h"
 #include "core/suggest.h"
+#include "hub/hub_id.h"
+#include "hub/pull.h"
 
 namespace wgk::hub {
 namespace {
@@ -22,23 +24,47 @@ std::string suggest_builtin(std::string_view name) {
   return did_you_mean(name, names);
 }
 
+bool is_present(const fs::path& path) {
+  std::error_code unreadable;
+  return fs::exists(path, unreadable);
+}
+
+/// "a/b" may be a mistyped path, so it goes to the network only if something else says "Hub".
+bool is_meant_for_hub(const HubId& id, std::string_view name, const LoadOptions& options) {
+  const bool has_revision = name.find('@') != std::string_view::npos || !options.revision.empty();
+  return has_revision || id.owner == trusted_owner ||
+         (options.trust_remote_code && !is_present(id.owner));
+}
+
+void refuse_revision(std::string_view name, const LoadOptions& options) {
+  if (options.revision.empty()) return;
+  fail("{}: a revision was given, but only a Hub id (owner/name) has one", name);
+}
+
 }  // namespace
 
 package::PackagePtr open_package(std::string_view name, const LoadOptions& options) {
   // First, so that what a program runs does not depend on the folder it is started in.
   if (auto builtin = package::find_builtin(name)) {
-    if (!options.templates.empty()) {
-      fail("{} is built in and uses its own templates\n  name a package folder or manifest file",
-           builtin->id());
-    }
-    return builtin;
+    refuse_revision(name, options);
+    if (options.templates.empty()) return builtin;
+    return package::open_source(builtin->source(), options.templates);
   }
-
   const fs::path path(name);
-  std::error_code unreadable;
-  if (fs::exists(path, unreadable)) return package::open_path(path, options.templates);
-  if (path.has_parent_path()) fail("{}: no such folder or file", name);
-  fail("\"{}\" is not a built-in operator, a folder or a file{}", name, suggest_builtin(name));
+  if (is_present(path)) {
+    refuse_revision(name, options);
+    return package::open_path(path, options.templates);
+  }
+  if (const auto id = parse_hub_id(name, options.revision)) {
+    if (is_meant_for_hub(*id, name, options)) return pull(*id, options).package;
+    fail("{}: no such folder or file\n  for the Hub package of that name, write {}", name,
+         id->text());
+  }
+  if (path.has_parent_path() || path.extension() == ".json") {
+    fail("{}: no such folder or file", name);
+  }
+  fail("\"{}\" is not a built-in operator, a folder, a file or a Hub id (owner/name){}", name,
+       suggest_builtin(name));
 }
 
 }  // namespace wgk::hub

@@ -55,12 +55,14 @@ struct Package::State {
   std::string digest;
 };
 
-Package::Package(SourcePtr source, SourcePtr templates, Origin origin)
+Package::Package(SourcePtr source, SourcePtr templates, Origin origin,
+                 std::vector<std::string> warnings)
     : state_(std::make_unique<State>()) {
   State& state = *state_;
   state.source = std::move(source);
   state.templates = std::move(templates);
   state.origin = origin;
+  state.warnings = std::move(warnings);
   const auto open = [&](const std::string& file) {
     return Node(read_document(*state.source, file), state.source->describe(file), state.warnings);
   };
@@ -159,10 +161,11 @@ const std::string& Package::digest() const {
   return state_->digest = fmt::format("{:016x}", hash);
 }
 
-PackagePtr open_source(SourcePtr source, const fs::path& templates) {
+PackagePtr open_source(SourcePtr source, const fs::path& templates,
+                       std::vector<std::string> warnings) {
   return std::make_shared<const Package>(std::move(source),
                                          templates.empty() ? nullptr : folder_source(templates),
-                                         Package::Origin::foreign);
+                                         Package::Origin::foreign, std::move(warnings));
 }
 
 PackagePtr open_path(const fs::path& path, const fs::path& templates) {

@@ -22,7 +22,8 @@ class Package {
   enum class Origin { builtin, foreign };
 
   /// Use find_builtin, open_path or open_source. `templates` may be null.
-  Package(SourcePtr source, SourcePtr templates, Origin origin);
+  Package(SourcePtr source, SourcePtr templates, Origin origin,
+          std::vector<std::string> warnings = {});
   ~Package();
 
   /// "ai.onnx.LogSoftmax"
@@ -75,6 +76,8 @@ using PackagePtr = std::shared_ptr<const Package>;
                                    const std::filesystem::path& templates = {});
 
 /// The same from any source: downloaded files, or a built-in's source() with other templates.
-[[nodiscard]] PackagePtr open_source(SourcePtr source, const std::filesystem::path& templates = {});
+/// `warnings` say how the files were come by, and precede the package's own.
+[[nodiscard]] PackagePtr open_source(SourcePtr source, const std::filesystem::path& templates = {},
+                                     std::vector<std::string> warnings = {});
 
 }  // namespace wgk::package

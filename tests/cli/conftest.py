@@ -2,12 +2,15 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
+from loopback import Hub
 
 ROOT = Path(__file__).resolve().parents[2]
+HUB_SETTING = re.compile(r"HF_.*|HUGGING.*|KERNELS_CACHE|.*_PROXY", re.IGNORECASE)
 
 
 class Wgk:
@@ -17,8 +20,12 @@ class Wgk:
         self.binary = Path(os.environ.get("WGK_BINARY", ROOT / "build/bin/wgk")).resolve()
         self.folder = folder
         self.env = {
-            name: value for name, value in os.environ.items() if not name.startswith("HF_")
-        } | {"WGK_CACHE_DIR": str(home / "cache"), "HF_HOME": str(home / "huggingface")}
+            name: value for name, value in os.environ.items() if not HUB_SETTING.fullmatch(name)
+        } | {
+            "WGK_CACHE_DIR": str(home / "cache"),
+            "HF_HOME": str(home / "huggingface"),
+            "HF_HUB_OFFLINE": "1",  # Only the `hub` fixture lifts this.
+        }
 
     def __call__(self, *args, status=0, env=None, timeout=120):
         """Returns the finished process, after checking its exit status."""
@@ -47,6 +54,14 @@ class Wgk:
 @pytest.fixture
 def wgk(tmp_path, tmp_path_factory):
     return Wgk(tmp_path, tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture
+def hub(wgk):
+    """An empty Hub on loopback, which `wgk` then uses."""
+    with Hub() as server:
+        wgk.env |= {"HF_ENDPOINT": server.url, "HF_HUB_OFFLINE": "0"}
+        yield server
 
 
 @pytest.fixture(scope="session")
