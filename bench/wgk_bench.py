@@ -1,0 +1,114 @@
+"""Runs `wgk bench` and reads what it reports."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from files import BadInput, read_json
+from peers import Call
+from peers.timing import buffer_sets
+from results import Case, Run
+
+BUILD = Path(__file__).resolve().parents[1] / "build"
+
+
+@dataclass(frozen=True)
+class SavedCall:
+    """A Call whose tensors are still in their files."""
+
+    op: str
+    attrs: dict[str, Any]
+    inputs: dict[str, str]
+    outputs: dict[str, str]
+    buffer_sets: int
+
+    def load(self) -> Call:
+        inputs, outputs = (
+            {port: np.load(file) for port, file in files.items()}
+            for files in (self.inputs, self.outputs)
+        )
+        return Call(self.op, self.attrs, inputs, outputs, self.buffer_sets)
+
+
+@dataclass(frozen=True)
+class Bench:
+    device: str
+    cases: list[tuple[Case, SavedCall | None]]  # A call only if wgk timed it and saved its tensors.
+    exit_status: int  # 1 if a case failed or wgk broke down, 2 if it refused the file.
+
+
+def add_wgk_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--out", type=Path, default=BUILD / "bench", metavar="DIR", help="default: build/bench")
+    add(
+        "--wgk", type=Path, default=BUILD / "bin/wgk", metavar="FILE", help="default: build/bin/wgk"
+    )
+    add(
+        "--wgk-timeout",
+        type=float,
+        default=1800,
+        metavar="SECONDS",
+        help="for each bench file (default: %(default)s)",
+    )
+
+
+def run_bench(arguments: argparse.Namespace, file: Path, tensors: Path | None) -> Bench:
+    """With a folder for the tensors it measures call time too, for the peers to be set against."""
+    if not arguments.wgk.is_file():
+        raise BadInput(f"{arguments.wgk}: no such program\n  run ./dev build wgk, or give --wgk")
+    command = [arguments.wgk.absolute(), "bench", file.absolute(), "--no-tuning", "--json"]
+    command += ["--save-tensors", tensors] if tensors else ["--no-call-time"]
+    with tempfile.TemporaryDirectory(prefix="wgk-results-") as folder:
+        # Unlike stdout, this file holds the finished cases after a crash too.
+        output = Path(folder) / "results.json"
+        code, ending = _execute([*command, "--output", output], arguments.wgk_timeout)
+        report = read_json(output) if output.exists() else None
+    if code not in (0, 1) or report is None:
+        print(f"error: {file}: {ending}", file=sys.stderr)
+    if report is None:
+        return Bench("", [], 2 if code == 2 else 1)
+
+    adapter, entries = report["adapter"], report["cases"]
+    cases = [
+        (_case(entry), _saved_call(entry, adapter) if tensors and entry["kernel_us"] else None)
+        for entry in entries
+    ]
+    for source in read_json(file).get("cases", [])[len(entries) :]:
+        unreached = Case(entries[-1]["op"], source["name"], 0, None, Run("failed", note=ending))
+        cases.append((unreached, None))
+    return Bench(adapter["name"], cases, int(code != 0))
+
+
+def _execute(command: list[str | Path], timeout_seconds: float) -> tuple[int | None, str]:
+    """The exit code if there is one, and how the process ended in words."""
+    try:
+        process = subprocess.run(command, stdout=subprocess.DEVNULL, timeout=timeout_seconds)
+    except subprocess.TimeoutExpired:
+        return None, f"wgk did not finish in {timeout_seconds:g} s"
+    return process.returncode, f"wgk ended with code {process.returncode}"
+
+
+def _case(entry: dict[str, Any]) -> Case:
+    note = entry["detail"] or ""
+    if entry["kernel_us"]:
+        run = Run("ok", entry["kernel_us"], entry["call_us"], entry["variant"], note)
+    elif entry["status"] == "failed":
+        run = Run("failed", note=note)
+    else:
+        run = Run("absent", note=note or "there is nothing to run")
+    return Case(entry["op"], entry["name"], entry["bytes"], entry["floor_us"], run)
+
+
+def _saved_call(entry: dict[str, Any], adapter: dict[str, Any]) -> SavedCall:
+    inputs, outputs = (
+        {port: tensor["file"] for port, tensor in entry[side].items()}
+        for side in ("inputs", "outputs")
+    )
+    sets = buffer_sets(entry["bytes"], on_software=adapter["type"] == "software")
+    return SavedCall(entry["op"], entry["attrs"], inputs, outputs, sets)
