@@ -1,8 +1,5 @@
 #include "shared_options.h"
 
-#include <filesystem>
-#include <system_error>
-
 #include <fmt/format.h>
 
 #include "hub/open_package.h"
@@ -53,10 +50,6 @@ LoadOptions PackageFlags::load_options() const {
 package::PackagePtr PackageFlags::open(std::string_view name) const {
   package::PackagePtr package = hub::open_package(name, load_options());
   for (const std::string& warning : package->warnings()) warn(warning);
-  std::error_code unreadable;
-  if (package->is_builtin() && std::filesystem::is_directory(name, unreadable)) {
-    warn(fmt::format("using the built-in {}\n  write ./{} for the folder", package->id(), name));
-  }
   return package;
 }
 

@@ -75,6 +75,13 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 }
 )wgsl";
 
+constexpr std::string_view rules = R"json({
+  "$comment": "Elements are independent, so a tensor too large to bind may be cut along any axis.",
+  "version": 1,
+  "split": { "ports": ["x", "y"], "independent": "true" }
+}
+)json";
+
 // What follows "op" in test.json.
 constexpr std::string_view test_body = R"json(
   "cases": [
@@ -88,7 +95,7 @@ constexpr std::string_view test_body = R"json(
       }
     },
     {
-      "name": "several_workgroups_and_a_tail",
+      "name": "several_workgroups",
       "attrs": { "factor": -3 },
       "inputs": {
         "x": { "dtype": "float32", "shape": [1028], "data": { "kind": "cycle", "values": [1, 2, 3] } }
@@ -149,6 +156,7 @@ Starter make_starter(std::string_view name) {
   return {.id = id,
           .files = {{"manifest.json", names + std::string(manifest_body)},
                     {"main.wgsl.jinja", std::string(shader)},
+                    {"wgk.json", std::string(rules)},
                     {"test.json", op + std::string(test_body)},
                     {"bench.json", op + std::string(bench_body)}}};
 }

@@ -1,6 +1,7 @@
 #include "hub/open_package.h"
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <system_error>
 #include <vector>
@@ -41,14 +42,25 @@ void refuse_revision(std::string_view name, const LoadOptions& options) {
   fail("{}: a revision was given, but only a Hub id (owner/name) has one", name);
 }
 
+package::PackagePtr open_builtin(const package::PackagePtr& builtin, std::string_view name,
+                                 const LoadOptions& options) {
+  if (!options.templates.empty()) return package::open_source(builtin->source(), options.templates);
+  if (!is_present(fs::path(name) / "manifest.json")) return builtin;
+
+  // An author who edits that folder must not be left testing something else.
+  const std::string warning =
+      fmt::format("using the built-in {}\n  write ./{} for the folder", builtin->id(), name);
+  return std::make_shared<package::Package>(
+      builtin->source(), nullptr, package::Package::Origin::builtin, std::vector{warning});
+}
+
 }  // namespace
 
 package::PackagePtr open_package(std::string_view name, const LoadOptions& options) {
   // First, so that what a program runs does not depend on the folder it is started in.
   if (auto builtin = package::find_builtin(name)) {
     refuse_revision(name, options);
-    if (options.templates.empty()) return builtin;
-    return package::open_source(builtin->source(), options.templates);
+    return open_builtin(builtin, name, options);
   }
   const fs::path path(name);
   if (is_present(path)) {

@@ -65,7 +65,7 @@ def test_pack_writes_the_published_layout(wgk, package, packed):
     files = contents(packed / "build/webgpu")
     metadata = json.loads(files.pop("metadata.json"))
 
-    assert sorted(files) == ["bench.json", "main.wgsl.jinja", "manifest.json", "test.json"]
+    assert set(files) == set(contents(package)) - {"notes.txt"}
     assert re.fullmatch("_my_scale_webgpu_[0-9a-f]{7}", metadata.pop("id"))
     assert metadata == {
         "name": "my.Scale",

@@ -63,7 +63,7 @@ def test_pull_fills_the_cache_in_the_layout_of_huggingface_hub(wgk, hub, files, 
     assert (cache / "refs/v1").read_text() == commit
     assert {path.name: path.read_bytes() for path in folder.iterdir()} == with_metadata(files)
     assert json.loads((cache / "wgk-cache.json").read_text()) == {"version": 1}
-    assert [request.path.split("/")[5] for request in hub.requests] == ["v1"] + [commit] * 4
+    assert [request.path.split("/")[5] for request in hub.requests] == ["v1"] + [commit] * 5
 
 
 @pytest.mark.parametrize("revision", ["v2", "main", "refs/pr/3", "1.0+fix"])
@@ -198,7 +198,7 @@ def test_https_checks_the_certificate_and_never_falls_back_to_http(wgk, hub, fil
 def test_proxies(wgk, hub, commit, variable, exempt, proxied):
     with Proxy(hub) as proxy:
         wgk("pull", ID, env={variable: proxy.url, "NO_PROXY": exempt})
-        assert len(proxy.requests) == (5 if proxied else 0)
+        assert len(proxy.requests) == (6 if proxied else 0)
 
 
 # A failing network
@@ -370,7 +370,7 @@ def test_processes_pull_side_by_side(wgk, hub, files, commit, cache):
         all_have_asked.wait(30)
         hub.answer(handler.path)(handler)
 
-    hub.script[list(files)[-1]] = [release_together] * 6
+    hub.script["manifest.json"] = [release_together] * 6
     with ThreadPoolExecutor(6) as pool:
         assert all(commit in run.stdout for run in pool.map(lambda _: wgk("pull", ID), range(6)))
     wgk("pull", ID, env={"HF_HUB_OFFLINE": "1"})
