@@ -34,10 +34,14 @@ HostTensor map_lines(const HostTensor& x, std::size_t axis, void (*change)(std::
 }
 
 void log_softmax_line(std::span<double> line) {
-  const double largest = std::ranges::max(line);
-  double sum = 0;
-  for (const double value : line) sum += std::exp(value - largest);
-  const double log_sum = std::log(sum);
+  const double* const top = &*std::ranges::max_element(line);
+  const double largest = *top;
+  // The largest term, 1, stays out of the sum, where it would absorb terms far below it.
+  double rest = largest - *top;  // NaN unless the largest is finite.
+  for (const double& value : line) {
+    if (&value != top) rest += std::exp(value - largest);
+  }
+  const double log_sum = std::log1p(rest);
   for (double& value : line) value = (value - largest) - log_sum;
 }
 

@@ -83,6 +83,16 @@ TEST(LogSoftmax, IsStableForLargeValuesAndInfinity) {
                 {-inf, -ln2, -ln2, -ln2, -ln2, -inf, 0, -200, -inf, nan, nan, nan});
 }
 
+TEST(LogSoftmax, KeepsALogProbabilityCloseToZero) {
+  const HostTensor y = run("LogSoftmax", {{{"x", tensor({3}, {-40, 0, -40})}}});
+  EXPECT_FLOAT_EQ(y.elements<float>()[1], -2 * std::exp(-40.0F));
+}
+
+TEST(LogSoftmax, SpreadsNanAndPositiveInfinityOverTheLine) {
+  expect_result("LogSoftmax", {{{"x", tensor({3, 2}, {nan, 1, 1, nan, 1, inf})}}}, {3, 2},
+                Values(6, nan));
+}
+
 TEST(Pad, CropsFirstAndThenPadsAsNumPyDoes) {
   struct Row {
     const char* mode;
