@@ -14,7 +14,9 @@ namespace {
 /// Prints the examples as they are written; CLI11 would flow them into one paragraph.
 class HelpFormatter : public CLI::Formatter {
  public:
-  explicit HelpFormatter(std::vector<std::string> examples) : examples_(std::move(examples)) {}
+  explicit HelpFormatter(std::vector<std::string> examples) : examples_(std::move(examples)) {
+    label("SUBCOMMAND", "COMMAND");
+  }
 
   std::string make_help(const CLI::App* app, std::string name,
                         CLI::AppFormatMode mode) const override {
@@ -61,7 +63,8 @@ void Command::option(const std::string& name, const std::string& placeholder, T&
                      const std::string& help) {
   CLI::Option* option = app_.add_option(name, value, help)->type_name(placeholder);
   if constexpr (std::is_same_v<T, std::vector<std::string>>) {
-    option->allow_extra_args(false);  // One value each time, so that an argument may follow.
+    // One value each time, so that an argument may follow. The help would show "...".
+    option->allow_extra_args(false)->option_text(placeholder);
   } else if (value != T{}) {
     option->capture_default_str();
   }

@@ -49,17 +49,17 @@ lang::Object uniform_values(const Explanation& explanation, const plan::Pass& pa
                             std::size_t position) {
   const auto variant = std::ranges::find(explanation.package->manifest().variants,
                                          explanation.tuned->plan.variant_id, &package::Variant::id);
-  const std::vector<const package::Pass*> declared = package::passes_of(*variant);
   const plan::Binding& binding = pass.bindings[position];
-  const auto source = std::ranges::find_if(declared, [&](const package::Pass* candidate) {
-    return candidate->id == pass.id && candidate->bindings.size() == pass.bindings.size() &&
-           candidate->bindings[position].entry->name == binding.name;
+  std::vector<const package::Pass*> sources = package::passes_of(*variant);
+  std::erase_if(sources, [&](const package::Pass* source) {
+    return source->id != pass.id || source->bindings.size() != pass.bindings.size() ||
+           source->bindings[position].entry->name != binding.name;
   });
-  if (source == declared.end()) return {};  // The planner added this pass to move a piece.
+  if (sources.size() != 1) return {};  // The planner added the pass, or its id is ambiguous.
 
   lang::Object values;
   std::size_t index = 0;
-  for (const package::UniformField& field : (*source)->bindings[position].entry->fields) {
+  for (const package::UniformField& field : sources[0]->bindings[position].entry->fields) {
     values.set(field.name, field_value(binding, index++, field.type));
   }
   return values;
