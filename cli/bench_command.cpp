@@ -111,7 +111,8 @@ Exit run_bench(const BenchFlags& flags, bool json) {
     save_json(flags.output, harness::to_document(adapter, results));
     if (!flags.html.empty()) write_file_atomically(flags.html, html_report(adapter, results));
   };
-  visit_cases(suites, session->context().profile(), options.variant, bench);
+  const plan::DeviceProfile& device = session->context().profile();
+  visit_cases(suites, device, skip_rule(options, device), bench);
 
   if (baseline &&
       std::ranges::none_of(results, [](const auto& r) { return r.change.has_value(); })) {

@@ -53,17 +53,20 @@ void require_tunables(const std::vector<harness::Suite>& suites, const Attribute
 }
 
 void visit_cases(const std::vector<harness::Suite>& suites, const plan::DeviceProfile& device,
-                 const std::string& variant, const std::function<void(harness::Sample&)>& visit) {
+                 const harness::SkipRule& skip, const std::function<void(harness::Sample&)>& visit) {
   std::uint64_t done = 0;
   std::uint64_t total = 0;
   for (const harness::Suite& suite : suites) total += suite.file.cases.size();
+  bool all_skipped = true;
   ProgressBar bar;
   bar.update("preparing data", done, total);
-  harness::for_each_sample(suites, device, variant, [&](harness::Sample& sample) {
+  harness::for_each_sample(suites, device, skip, [&](harness::Sample& sample) {
     bar.update(sample.item->name, done, total);
+    all_skipped &= sample.settled && sample.settled->status == harness::Status::skipped;
     visit(sample);
     bar.update("preparing data", ++done, total);
   });
+  if (all_skipped) warn("every case was skipped, so nothing was run");
 }
 
 void report_unless_passed(const harness::CaseResult& result, bool json) {

@@ -27,9 +27,9 @@ struct SuiteFlags {
 /// Throws Error for a tunable that none of the packages has.
 void require_tunables(const std::vector<harness::Suite>& suites, const Attributes& tunables);
 
-/// harness::for_each_sample with a progress bar.
+/// harness::for_each_sample with a progress bar. Warns if every case was skipped.
 void visit_cases(const std::vector<harness::Suite>& suites, const plan::DeviceProfile& device,
-                 const std::string& variant, const std::function<void(harness::Sample&)>& visit);
+                 const harness::SkipRule& skip, const std::function<void(harness::Sample&)>& visit);
 
 /// "failed  ai.onnx.Pad  edge_1d", and below it why. Nothing for a case that passed.
 void report_unless_passed(const harness::CaseResult& result, bool json);

@@ -79,7 +79,7 @@ Exit run_tests(const TestFlags& flags, bool json) {
   const harness::TestOptions options{flags.suites.selection.variant, flags.poison};
 
   std::vector<harness::TestResult> results;
-  visit_cases(suites, context.profile(), options.variant, [&](const harness::Sample& sample) {
+  visit_cases(suites, context.profile(), skip_rule(options, context.profile()), [&](const harness::Sample& sample) {
     report_unless_passed(results.emplace_back(harness::test_case(context, sample, options)), json);
   });
 

@@ -72,8 +72,12 @@ Exit run_tuner(const TuneFlags& flags, bool json) {
     return transfer_records(flags, json);
   const Attributes tunables =
       parse_attributes("--tunable", flags.tunables, "WORKGROUP_SIZE=[64,128]");
-  const harness::TuneOptions options{flags.suites.selection.variant, to_space(tunables),
-                                     flags.dry_run};
+  const gpu::ContextOptions& device = flags.suites.device.context;
+  const bool cut_down = device.default_limits || !device.disabled_features.empty();
+  if (cut_down && !flags.dry_run) {
+    fail("records are for the whole adapter\n  --without and --default-limits need --dry-run");
+  }
+  const harness::TuneOptions options{flags.suites.selection.variant, to_space(tunables), flags.dry_run};
   const std::vector<harness::Suite> suites = flags.suites.load(cases::FileKind::bench);
   require_tunables(suites, tunables);
   const auto session = flags.suites.device.open();
@@ -83,7 +87,7 @@ Exit run_tuner(const TuneFlags& flags, bool json) {
 
   std::vector<TuneResult> results;
   // No case is skipped for --variant here, since tunables can make a variant eligible.
-  visit_cases(suites, context.profile(), "", [&](harness::Sample& sample) {
+  visit_cases(suites, context.profile(), {}, [&](harness::Sample& sample) {
     report_unless_passed(results.emplace_back(tuner.tune(sample)), json);
     save_json(flags.output, harness::to_document(context.adapter(), results));
   });

@@ -38,7 +38,7 @@ struct Tensor {
   std::optional<Data> data;
 };
 
-Tensor read_tensor(const Node& node, const Node& fixtures, std::uint64_t default_seed) {
+Tensor read_tensor(const Node& node, Fixtures& fixtures, std::uint64_t default_seed) {
   require_known_keys(node, {"dtype", "shape", "data", "dist", "seed", "scale", "offset", "signed",
                             "min", "max", "mod", "step", "tolerance", "relTolerance", "allowNaN"});
   const DType dtype = node["dtype"].dtype();
@@ -48,7 +48,7 @@ Tensor read_tensor(const Node& node, const Node& fixtures, std::uint64_t default
   return {dtype, shape, read_data(node, {dtype, count, default_seed, fixtures})};
 }
 
-void read_tensors(const Node& node, const Node& fixtures, FileKind kind, Case& item) {
+void read_tensors(const Node& node, Fixtures& fixtures, FileKind kind, Case& item) {
   bool guessed_formula = false;
   for (const Node& input : members_of(node["inputs"])) {
     // Each input has a seed of its own, or a difference of two would be all zeros.
@@ -83,7 +83,7 @@ std::string read_skip_gpu(const Node& node) {
   return "skipGpu: " + node["reason"].text_or(node["category"].text_or("no reason is given"));
 }
 
-Case read_case(const Node& node, const Node& fixtures, FileKind kind) {
+Case read_case(const Node& node, Fixtures& fixtures, FileKind kind) {
   Case named{.name = node["name"].text(), .preset = node["preset"].text_or("")};
   try {
     require_known_keys(node, {"name", "description", "provenance", "attrs", "args", "tunables",
@@ -125,8 +125,10 @@ CaseFile parse_case_file(const lang::Value& json, const std::string& origin, Fil
       {"$comment", "$schema", "description", "op", "cases", "fixtureArrays", "tunableSpace"});
   file.operator_id = root["op"].text_or("");
   file.tunable_space = read_tunable_space(root["tunableSpace"]);
-  for (const Node& item : root["cases"].required().items(any_length)) {
-    file.cases.push_back(read_case(item, root["fixtureArrays"], kind));
+  constexpr std::size_t most_cases = 100'000;
+  Fixtures fixtures{root["fixtureArrays"]};
+  for (const Node& item : root["cases"].required().items(most_cases)) {
+    file.cases.push_back(read_case(item, fixtures, kind));
   }
   return file;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <functional>
 #include <limits>
 #include <string_view>
 
@@ -44,38 +45,53 @@ void set_element(HostTensor& tensor, std::size_t index, const lang::Value& value
   write_elements(tensor, index, {&number, 1});
 }
 
-Cycle cycle_of(const std::vector<Node>& items, DType dtype) {
+HostTensor convert_list(const Node& node, DType dtype) {
+  const lang::List& items = at_place(node.place(), [&] { return std::cref(node.value().as_list()); });
   HostTensor values(dtype, {static_cast<std::int64_t>(items.size())});
   for (std::size_t i = 0; i < items.size(); ++i) {
-    at_place(items[i].place(), [&] { set_element(values, i, items[i].value()); });
+    try {
+      set_element(values, i, items[i]);
+    } catch (const Error& error) {
+      fail("{}[{}]: {}", node.place(), i, error.what());
+    }
+  }
+  return values;
+}
+
+HostTensor convert_fixture(const Node& reference, DType dtype, Fixtures& fixtures) {
+  constexpr std::string_view prefix = "#/fixtureArrays/";
+  const std::string target = reference.text();
+  if (!target.starts_with(prefix)) {
+    reference.refuse(fmt::format("expected \"{}NAME\", found \"{}\"", prefix, target));
+  }
+  const std::string name = target.substr(prefix.size());
+  const Node array = fixtures.arrays[name];
+  if (!array) {
+    const auto known = fixtures.arrays.or_default(lang::Object{}).value().as_object().keys();
+    reference.refuse(fmt::format("fixtureArrays has no \"{}\"{}", name, did_you_mean(name, known)));
+  }
+  const auto found = fixtures.converted.find({name, dtype});
+  if (found != fixtures.converted.end()) return found->second;
+  return fixtures.converted.emplace(std::pair(name, dtype), convert_list(array, dtype)).first->second;
+}
+
+Cycle read_list(const Node& node, bool repeats, const DataContext& context) {
+  const HostTensor values = node.value().is_object()
+                                ? convert_fixture(node["$ref"], context.dtype, context.fixtures)
+                                : convert_list(node.required(), context.dtype);
+  const std::int64_t count = values.shape().front();
+  if (count < context.element_count && (!repeats || count == 0)) {
+    node.refuse(fmt::format("has {} values, but the shape has {} elements", count,
+                            context.element_count));
   }
   return {values};
 }
 
-Node resolve_fixture(const Node& values, const Node& fixtures) {
-  if (!values.value().is_object()) return values.required();
-  const Node reference = values["$ref"];
-  constexpr std::string_view prefix = "#/fixtureArrays/";
-  const std::string target = reference.text();
-  if (!target.starts_with(prefix)) {
-    fail("{}: expected \"{}NAME\", found \"{}\"", reference.place(), prefix, target);
-  }
-  const std::string name = target.substr(prefix.size());
-  if (!fixtures[name]) {
-    fail("{}: fixtureArrays has no \"{}\"{}", reference.place(), name,
-         did_you_mean(name, fixtures.or_default(lang::Object{}).value().as_object().keys()));
-  }
-  return fixtures[name];
-}
-
-Cycle read_list(const Node& data, bool repeats, const DataContext& context) {
-  const auto items = resolve_fixture(data["values"], context.fixtures).items(any_length);
-  const auto count = static_cast<std::int64_t>(items.size());
-  if (count < context.element_count && (!repeats || count == 0)) {
-    fail("{}: has {} values, but the shape has {} elements", data["values"].place(), count,
-         context.element_count);
-  }
-  return cycle_of(items, context.dtype);
+Cycle read_constant(const Node& node, DType dtype) {
+  const lang::Value value = node.required().value();
+  HostTensor values(dtype, {1});
+  at_place(node.place(), [&] { set_element(values, 0, value); });
+  return {values};
 }
 
 Data read_kind(const Node& data, const DataContext& context) {
@@ -84,7 +100,7 @@ Data read_kind(const Node& data, const DataContext& context) {
                 {"values", "cycle", "constant", "linspace", "fillFloat32"});
   if (kind == "constant") {
     require_known_keys(data, {"kind", "value"});
-    return cycle_of({data["value"].required()}, context.dtype);
+    return read_constant(data["value"], context.dtype);
   }
   if (kind == "linspace") {
     require_known_keys(data, {"kind", "start", "end"});
@@ -98,7 +114,7 @@ Data read_kind(const Node& data, const DataContext& context) {
                  data["offset"].or_default(0).number()};
   }
   require_known_keys(data, {"kind", "values"});
-  return read_list(data, kind == "cycle", context);
+  return read_list(data["values"], kind == "cycle", context);
 }
 
 std::int64_t integer_above(const Node& node, std::int64_t bound) {

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
+#include <map>
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "cases/data.h"
@@ -13,9 +14,6 @@
 namespace wgk::cases {
 
 using package::Node;
-
-/// A list in a case file is bounded only by the size of the file.
-inline constexpr std::size_t any_length = std::numeric_limits<std::size_t>::max();
 
 /// The members of an object that may be left out, but for a `$comment`.
 [[nodiscard]] std::vector<Node> members_of(const Node& node);
@@ -30,12 +28,18 @@ void require_known(const Node& node, const char* what, const std::string& name,
                    const std::vector<std::string>& known);
 void require_known_keys(const Node& node, const std::vector<std::string>& known);
 
+/// A file's `fixtureArrays`, each converted once for a dtype however many cases use it.
+struct Fixtures {
+  Node arrays;
+  std::map<std::pair<std::string, DType>, HostTensor> converted{};
+};
+
 /// What is needed to read a tensor's data.
 struct DataContext {
   DType dtype;
   std::int64_t element_count;
   std::uint64_t default_seed;
-  const Node& fixtures;
+  Fixtures& fixtures;
 };
 
 /// The recipe that a tensor's `data` or `dist` keys give, if they give one.

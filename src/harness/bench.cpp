@@ -10,6 +10,7 @@
 #include "core/fail.h"
 #include "core/tensor_file.h"
 #include "harness/floor.h"
+#include "harness/trial.h"
 #include "harness/workspace.h"
 #include "package/manifest.h"
 
@@ -90,6 +91,12 @@ void save_tensors(const std::filesystem::path& folder, const Sample& sample,
 }
 
 }  // namespace
+
+SkipRule skip_rule(const BenchOptions& options, const plan::DeviceProfile& device) {
+  return [=](const Sample& sample) {
+    return rejection_of(sample.package(), request_for(sample, options), device);
+  };
+}
 
 BenchResult bench_case(runtime::Session& session, const Sample& sample,
                        const BenchOptions& options) {

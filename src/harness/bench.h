@@ -50,6 +50,9 @@ struct BenchResult : CaseResult {
   }
 };
 
+/// Skips the cases that the options' variant does not take.
+[[nodiscard]] SkipRule skip_rule(const BenchOptions& options, const plan::DeviceProfile& device);
+
 /// Checks the output of the plan that a call would run and, unless it is wrong, times it.
 [[nodiscard]] BenchResult bench_case(runtime::Session& session, const Sample& sample,
                                      const BenchOptions& options);

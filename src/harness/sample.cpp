@@ -28,16 +28,6 @@ std::optional<std::string> reason_to_skip(const cases::Case& item,
   return plan::unmet_requirement(item.requirements, device);
 }
 
-std::optional<std::string> rejection_by(const std::string& variant, const Sample& sample,
-                                        const plan::DeviceProfile& device) {
-  for (const auto& verdict : plan::judge_variants(sample.package(), sample.request, device)) {
-    if (verdict.variant_id == variant && verdict.standing == plan::Verdict::Standing::rejected) {
-      return fmt::format("{} does not take it: {}", variant, verdict.reason);
-    }
-  }
-  return std::nullopt;
-}
-
 Tensors expected_outputs(const Sample& sample) {
   const auto& outputs = sample.item->outputs;
   const auto has_values = [](const cases::Output& output) { return output.expected.has_value(); };
@@ -54,7 +44,7 @@ Tensors expected_outputs(const Sample& sample) {
   return expected;
 }
 
-void prepare(Sample& sample, const plan::DeviceProfile& device, const std::string& variant) {
+void prepare(Sample& sample, const plan::DeviceProfile& device, const SkipRule& skip) {
   if (auto reason = reason_to_skip(*sample.item, device)) {
     sample.settled = {Status::skipped, std::move(*reason)};
     return;
@@ -63,7 +53,7 @@ void prepare(Sample& sample, const plan::DeviceProfile& device, const std::strin
   Status if_refused = sample.suite->borrowed ? Status::skipped : Status::failed;
   try {
     sample.request = cases::to_request(*sample.item, sample.package());
-    if (auto reason = rejection_by(variant, sample, device)) {
+    if (auto reason = skip ? skip(sample) : std::nullopt) {
       sample.settled = {Status::skipped, std::move(*reason)};
       return;
     }
@@ -130,13 +120,13 @@ Outcome judge(const Sample& sample, const Tensors& outputs) {
 }
 
 void for_each_sample(const std::vector<Suite>& suites, const plan::DeviceProfile& device,
-                     const std::string& variant, const std::function<void(Sample&)>& visit) {
+                     const SkipRule& skip, const std::function<void(Sample&)>& visit) {
   const std::size_t cores = std::max(1U, std::thread::hardware_concurrency());
   const std::uint64_t batch_limit_bytes = std::min<std::uint64_t>(cores, 32) << 27;
   std::vector<Sample> batch;
   std::uint64_t batch_bytes = 0;
   const auto flush = [&] {
-    parallel_for(batch.size(), [&](std::size_t i) { prepare(batch[i], device, variant); });
+    parallel_for(batch.size(), [&](std::size_t i) { prepare(batch[i], device, skip); });
     for (Sample& sample : batch) visit(sample);
     batch.clear();
     batch_bytes = 0;

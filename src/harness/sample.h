@@ -58,10 +58,12 @@ struct CaseResult {
 /// Passed only if every output was compared with something.
 [[nodiscard]] Outcome judge(const Sample& sample, const Tensors& outputs);
 
-/// Visits every case in order. Those that `variant` cannot take are skipped, unless it is empty.
-/// Data is made for several cases at once on all cores, but never during a visit, whose timings
-/// that would disturb.
+/// Given a sample that has its request but no data yet, says why to skip it, or nothing.
+using SkipRule = std::function<std::optional<std::string>(const Sample&)>;
+
+/// Visits every case in order. Data is made for several cases at once on all cores, but never
+/// during a visit, whose timings that would disturb. `skip` may be empty.
 void for_each_sample(const std::vector<Suite>& suites, const plan::DeviceProfile& device,
-                     const std::string& variant, const std::function<void(Sample&)>& visit);
+                     const SkipRule& skip, const std::function<void(Sample&)>& visit);
 
 }  // namespace wgk::harness

@@ -10,6 +10,7 @@
 #include "harness/workspace.h"
 #include "package/manifest.h"
 #include "plan/device_names.h"
+#include "tuning/records.h"
 
 namespace wgk::harness {
 namespace {
@@ -85,6 +86,14 @@ std::set<std::string> reached_elsewhere(const Suite& suite) {
 }
 
 }  // namespace
+
+SkipRule skip_rule(const TestOptions& options, const plan::DeviceProfile& device) {
+  return [=](const Sample& sample) {
+    const plan::Request request = tuning::with_choice(sample.request, {options.variant});
+    const bool rejected = rejection_of(sample.package(), request, plan::without_subgroups(device)).has_value();
+    return rejected ? rejection_of(sample.package(), request, device) : std::nullopt;
+  };
+}
 
 TestResult test_case(gpu::Context& context, const Sample& sample, const TestOptions& options) {
   TestResult result(sample);

@@ -29,6 +29,9 @@ struct TestResult : CaseResult {
   std::vector<TestRun> runs{};
 };
 
+/// Skips the cases that the options' variant takes neither with subgroups nor without.
+[[nodiscard]] SkipRule skip_rule(const TestOptions& options, const plan::DeviceProfile& device);
+
 /// Runs the case on every eligible variant, and again wherever going without subgroups changes
 /// the plan.
 [[nodiscard]] TestResult test_case(gpu::Context& context, const Sample& sample,

@@ -11,6 +11,8 @@ namespace {
 /// Long enough to hide the cost of starting and ending a batch.
 constexpr double sample_s = 0.001;
 constexpr double most_calls_per_sample = 1024;
+/// A coarse clock may give 0, which nothing can be divided by.
+constexpr double shortest_s = 1e-9;
 
 double quantile(const std::vector<double>& sorted, double fraction) {
   const double position = fraction * static_cast<double>(sorted.size() - 1);
@@ -29,7 +31,7 @@ std::size_t warm_up(const std::function<double(std::size_t)>& time_calls, double
     const double batch_s = time_calls(calls);
     const double call_s = batch_s / static_cast<double>(calls);
     calls = static_cast<std::size_t>(
-        std::clamp(std::ceil(sample_s / std::max(call_s, 1e-9)), 1.0, most_calls_per_sample));
+        std::clamp(std::ceil(sample_s / std::max(call_s, shortest_s)), 1.0, most_calls_per_sample));
     spent_s += batch_s;
     const bool steady = call_s > 0.97 * previous_s;
     if (spent_s >= (steady ? warm_up_s : 5 * warm_up_s)) break;
@@ -59,7 +61,7 @@ Timing measure(const std::function<double(std::size_t)>& time_calls, const Effor
   double left_s = 5 * sample_s * static_cast<double>(effort.samples);
   std::vector<double> samples_us;
   while (samples_us.size() < effort.samples && (left_s > 0 || samples_us.size() < fewest_samples)) {
-    const double batch_s = time_calls(calls);
+    const double batch_s = std::max(time_calls(calls), shortest_s);
     samples_us.push_back(1e6 * batch_s / static_cast<double>(calls));
     left_s -= batch_s;
   }

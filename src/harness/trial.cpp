@@ -21,6 +21,18 @@ std::vector<std::string> eligible_variants(const package::Package& package,
   return ids;
 }
 
+std::optional<std::string> rejection_of(const package::Package& package, const plan::Request& request,
+                                        const plan::DeviceProfile& device) {
+  const std::string& forced = request.options.variant;
+  if (forced.empty()) return std::nullopt;
+  for (const plan::Verdict& verdict : plan::judge_variants(package, request, device)) {
+    if (verdict.variant_id == forced && verdict.standing == plan::Verdict::Standing::rejected) {
+      return fmt::format("{} does not take it: {}", forced, verdict.reason);
+    }
+  }
+  return std::nullopt;
+}
+
 Trial plan_trial(const Sample& sample, const tuning::Choice& choice,
                  const plan::DeviceProfile& device) {
   Trial trial{choice};

@@ -22,6 +22,11 @@ struct Trial {
                                                          const plan::Request& request,
                                                          const plan::DeviceProfile& device);
 
+/// Why the variant that `request` forces cannot take it. Nothing if it can, or none is forced.
+[[nodiscard]] std::optional<std::string> rejection_of(const package::Package& package,
+                                                      const plan::Request& request,
+                                                      const plan::DeviceProfile& device);
+
 [[nodiscard]] Trial plan_trial(const Sample& sample, const tuning::Choice& choice,
                                const plan::DeviceProfile& device);
 

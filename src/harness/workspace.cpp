@@ -34,7 +34,7 @@ void fill_with_poison(gpu::Context& context, const gpu::BufferView& view) {
 
 void fill_with_noise(gpu::Context& context, const gpu::BufferView& view) {
   static const HostTensor noise = cases::random_tensor(DType::float32, {tile_bytes / 4});
-  fill(context, view, noise.bytes());
+  fill(context, view, noise.bytes().first(std::min(view.size_bytes, tile_bytes)));
 }
 
 /// Has no room for a guard only if the tensor alone is as large as a buffer can be.
@@ -54,12 +54,22 @@ std::uint64_t set_stride(const gpu::Context& context, std::uint64_t size_bytes) 
   return round_up(guarded_size(context, size_bytes), alignment);
 }
 
-void require_intact(gpu::Context& context, const gpu::BufferView& guard, const plan::Slot& slot) {
-  std::vector<std::byte> bytes(guard.size_bytes);
-  if (bytes.empty()) return;
-  context.read(guard, bytes);
-  if (std::ranges::any_of(bytes, [](std::byte byte) { return byte != poison_byte; })) {
+std::size_t count_poisoned_bytes(gpu::Context& context, const gpu::BufferView& view) {
+  std::vector<std::byte> bytes(view.size_bytes);
+  if (!bytes.empty()) context.read(view, bytes);
+  return std::ranges::count(bytes, poison_byte);
+}
+
+void require_sound_writes(gpu::Context& context, const gpu::BufferView& view,
+                          const plan::Slot& slot) {
+  const gpu::BufferView guard = guard_of(context, view);
+  if (count_poisoned_bytes(context, guard) != guard.size_bytes) {
     fail("{}: the kernel wrote past its end", slot.name);
+  }
+  // Poison would be read back as `true`, which may well be what is expected.
+  if (slot.role == Role::output && slot.dtype == DType::boolean && element_count(slot.shape) > 0 &&
+      count_poisoned_bytes(context, view) > 0) {
+    fail("{}: the kernel left an element unwritten", slot.name);
   }
 }
 
@@ -117,7 +127,7 @@ void Workspace::run_checked(const plan::Plan& plan, Poison poison, cases::Tensor
   for (std::size_t index = 0; index < plan.slots.size(); ++index) {
     const plan::Slot& slot = plan.slots[index];
     if (slot.role == Role::input) continue;
-    require_intact(context_, guard_of(context_, views[index]), slot);
+    require_sound_writes(context_, views[index], slot);
     if (slot.role == Role::scratch) continue;
     HostTensor& output = outputs.try_emplace(slot.name, slot.dtype, slot.shape).first->second;
     runtime::download(context_, views[index], slot.storage, output);
