@@ -53,7 +53,8 @@ void require_tunables(const std::vector<harness::Suite>& suites, const Attribute
 }
 
 void visit_cases(const std::vector<harness::Suite>& suites, const plan::DeviceProfile& device,
-                 const harness::SkipRule& skip, const std::function<void(harness::Sample&)>& visit) {
+                 const harness::SkipRule& skip,
+                 const std::function<void(harness::Sample&)>& visit) {
   std::uint64_t done = 0;
   std::uint64_t total = 0;
   for (const harness::Suite& suite : suites) total += suite.file.cases.size();

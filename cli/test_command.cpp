@@ -79,9 +79,11 @@ Exit run_tests(const TestFlags& flags, bool json) {
   const harness::TestOptions options{flags.suites.selection.variant, flags.poison};
 
   std::vector<harness::TestResult> results;
-  visit_cases(suites, context.profile(), skip_rule(options, context.profile()), [&](const harness::Sample& sample) {
-    report_unless_passed(results.emplace_back(harness::test_case(context, sample, options)), json);
-  });
+  visit_cases(suites, context.profile(), skip_rule(options, context.profile()),
+              [&](const harness::Sample& sample) {
+                report_unless_passed(
+                    results.emplace_back(harness::test_case(context, sample, options)), json);
+              });
 
   bool failed = count_status(results, Status::failed) > 0;
   std::vector<Summary> summaries;

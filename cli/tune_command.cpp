@@ -77,7 +77,8 @@ Exit run_tuner(const TuneFlags& flags, bool json) {
   if (cut_down && !flags.dry_run) {
     fail("records are for the whole adapter\n  --without and --default-limits need --dry-run");
   }
-  const harness::TuneOptions options{flags.suites.selection.variant, to_space(tunables), flags.dry_run};
+  const harness::TuneOptions options{flags.suites.selection.variant, to_space(tunables),
+                                     flags.dry_run};
   const std::vector<harness::Suite> suites = flags.suites.load(cases::FileKind::bench);
   require_tunables(suites, tunables);
   const auto session = flags.suites.device.open();

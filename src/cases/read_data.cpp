@@ -46,7 +46,8 @@ void set_element(HostTensor& tensor, std::size_t index, const lang::Value& value
 }
 
 HostTensor convert_list(const Node& node, DType dtype) {
-  const lang::List& items = at_place(node.place(), [&] { return std::cref(node.value().as_list()); });
+  const lang::List& items =
+      at_place(node.place(), [&] { return std::cref(node.value().as_list()); });
   HostTensor values(dtype, {static_cast<std::int64_t>(items.size())});
   for (std::size_t i = 0; i < items.size(); ++i) {
     try {
@@ -72,7 +73,8 @@ HostTensor convert_fixture(const Node& reference, DType dtype, Fixtures& fixture
   }
   const auto found = fixtures.converted.find({name, dtype});
   if (found != fixtures.converted.end()) return found->second;
-  return fixtures.converted.emplace(std::pair(name, dtype), convert_list(array, dtype)).first->second;
+  return fixtures.converted.emplace(std::pair(name, dtype), convert_list(array, dtype))
+      .first->second;
 }
 
 Cycle read_list(const Node& node, bool repeats, const DataContext& context) {
@@ -81,8 +83,8 @@ Cycle read_list(const Node& node, bool repeats, const DataContext& context) {
                                 : convert_list(node.required(), context.dtype);
   const std::int64_t count = values.shape().front();
   if (count < context.element_count && (!repeats || count == 0)) {
-    node.refuse(fmt::format("has {} values, but the shape has {} elements", count,
-                            context.element_count));
+    node.refuse(
+        fmt::format("has {} values, but the shape has {} elements", count, context.element_count));
   }
   return {values};
 }

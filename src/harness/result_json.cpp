@@ -125,7 +125,8 @@ Value to_value(const TuneResult& result) {
   lang::List candidates;
   for (const Candidate& candidate : result.candidates) candidates.push_back(to_value(candidate));
   return joined(case_members(result),
-                {{"shape_class", text_or_none(result.shape_class)},
+                {{"package_digest", result.suite->package->digest()},
+                 {"shape_class", text_or_none(result.shape_class)},
                  {"floor_us", median_of(result.floor)},
                  {"default", candidates.empty() ? Value::none() : candidates.front()},
                  {"winner", result.winner ? candidates[*result.winner] : Value::none()},

@@ -24,8 +24,9 @@ bool is_file(const fs::path& path) {
 }
 
 bool has_templates(const package::Package& package) {
-  return std::ranges::any_of(package::shader_files(package.manifest()),
-                             [&](const std::string& file) { return package.read(file).has_value(); });
+  return std::ranges::any_of(
+      package::shader_files(package.manifest()),
+      [&](const std::string& file) { return package.read(file).has_value(); });
 }
 
 const char* file_name(FileKind kind) {

@@ -90,7 +90,8 @@ std::set<std::string> reached_elsewhere(const Suite& suite) {
 SkipRule skip_rule(const TestOptions& options, const plan::DeviceProfile& device) {
   return [=](const Sample& sample) {
     const plan::Request request = tuning::with_choice(sample.request, {options.variant});
-    const bool rejected = rejection_of(sample.package(), request, plan::without_subgroups(device)).has_value();
+    const bool rejected =
+        rejection_of(sample.package(), request, plan::without_subgroups(device)).has_value();
     return rejected ? rejection_of(sample.package(), request, device) : std::nullopt;
   };
 }

@@ -21,7 +21,8 @@ std::vector<std::string> eligible_variants(const package::Package& package,
   return ids;
 }
 
-std::optional<std::string> rejection_of(const package::Package& package, const plan::Request& request,
+std::optional<std::string> rejection_of(const package::Package& package,
+                                        const plan::Request& request,
                                         const plan::DeviceProfile& device) {
   const std::string& forced = request.options.variant;
   if (forced.empty()) return std::nullopt;
