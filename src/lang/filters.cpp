@@ -133,7 +133,8 @@ Value select(const Value& self, const Arguments& arguments) {
 /// The number that a string begins with, or NaN.
 double leading_number(std::string_view text, bool whole) {
   text = trim_start(text);
-  if (whole) text = text.substr(0, text.find_first_not_of("0123456789", 1));
+  // A fraction, an exponent or "Infinity".
+  if (whole) text = text.substr(0, text.find_first_of(".eEI"));
   return take_number(text);
 }
 

@@ -134,11 +134,15 @@ Value parse_json(std::string_view text) {
 
   const char* last_read = text.data();
   try {
+    if (text.empty()) fail("invalid JSON: unexpected end of input");
+    // The parser would take a zero byte for the end of its input.
+    if (const std::size_t zero = text.find('\0'); zero != std::string_view::npos) {
+      last_read += zero;
+      fail("invalid JSON: unexpected zero byte\n  the text must be UTF-8");
+    }
     ValueBuilder builder;
     nlohmann::json::sax_parse(TrackedIterator{text.data(), &last_read},
                               TrackedIterator{text.data() + text.size(), &last_read}, &builder);
-    // The parser takes a zero byte for the end of its input.
-    if (*last_read == '\0') fail("invalid JSON: unexpected zero byte");
     return builder.take_result();
   } catch (const Error& error) {
     const std::string_view before = text.substr(0, last_read - text.data());

@@ -116,8 +116,10 @@ void Renderer::write(const Value& value, const Node& statement, Output& output) 
   evaluator_.move_to(statement);
   if (!value.is_string()) evaluator_.budget().spend_on_reading(value.size_bytes());
   const std::string text = to_printed_text(value);
-  // Filters such as `indent` keep the lines, so a count that matches is taken for the same text.
-  if (std::ranges::count(text, '\n') + 1 != std::ssize(captured_origins_)) {
+  // `indent` keeps the lines and `trim` drops the last, empty one. So as many lines as were just
+  // captured, or one fewer, are taken for those lines.
+  const auto lost_lines = std::ssize(captured_origins_) - (std::ranges::count(text, '\n') + 1);
+  if (lost_lines != 0 && lost_lines != 1) {
     captured_origins_.assign(1, statement.text.data());
   }
   output.write(text, captured_origins_);
