@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(wgk VERSION 0.1.0 LANGUAGES CXX)
 
 option(WGK_BUILD_TESTS "Build the tests (needs GoogleTest)" ${PROJECT_IS_TOP_LEVEL})
+option(WGK_BUILD_FUZZERS "Link the targets in fuzz/ with libFuzzer (needs Clang)" OFF)
 option(WGK_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -38,4 +39,5 @@ add_subdirectory(cli)
 if(WGK_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(fuzz)
 endif()

@@ -1,5 +1,9 @@
 find_package(GTest REQUIRED CONFIG)
 
+# Each builds the tests of one label.
+add_custom_target(all_host_tests)
+add_custom_target(all_device_tests)
+
 # Makes <name>_tests from tests/<name>/, linked with `room` and what that room uses.
 function(wgk_add_tests name room label)
   wgk_sources(sources ${CMAKE_CURRENT_SOURCE_DIR}/${name})
@@ -13,6 +17,7 @@ function(wgk_add_tests name room label)
   target_compile_options(${name}_tests PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O0>)
   add_test(NAME ${name} COMMAND ${name}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES LABELS ${label} ENVIRONMENT HF_HUB_OFFLINE=1)
+  add_dependencies(all_${label}_tests ${name}_tests)
 endfunction()
 
 foreach(room core reference wgsl lang package cases hub plan tuning)

@@ -5,7 +5,8 @@ import test from "node:test";
 import { Template } from "@huggingface/jinja";
 
 import { runDriver } from "./driver.js";
-import { Generator, scope } from "./generator.js";
+import { Generator } from "./generator.js";
+import scope from "./scope.json" with { type: "json" };
 
 const seed = Number(process.env.WGK_JINJA_SEED ?? 1);
 const count = Number(process.env.WGK_JINJA_COUNT ?? 2500);

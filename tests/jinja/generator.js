@@ -1,29 +1,7 @@
 // Seeded expressions and templates. Most are well typed, so that they reach deep into both engines;
 // now and then an operand is of any type, so that the two must also agree on what is an error.
 // They stay clear of the differences that docs/language.md lists.
-
-export const scope = {
-  n: 3,
-  zero: 0,
-  big: 2 ** 53,
-  half: 0.5,
-  tiny: 1.5e-7,
-  huge: 1e21,
-  yes: true,
-  no: false,
-  nothing: null,
-  word: "vec4<f32>",
-  lines: "a b\n\n  c-d →",
-  shape: [2, 3, 4],
-  empty: [],
-  names: ["b", "A", "a", "B"],
-  attrs: { axis: -1, mode: "edge", pads: [1, 0], alpha: 0.25 },
-  ports: [
-    { name: "y", rank: 2, optional: true },
-    { name: "x", rank: 4, optional: false },
-    { name: "Bias", rank: 2 },
-  ],
-};
+// Their variables are those of scope.json.
 
 // A rule is text in which <kind> stands for another rule's, and «a¦b» for a or b.
 // The first list of a kind is the one used once the depth is spent.

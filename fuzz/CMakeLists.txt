@@ -1,0 +1,20 @@
+add_custom_target(all_fuzzers)
+
+# Makes <name>_fuzzer. Without libFuzzer it is still a target, so that the linter knows its flags.
+function(wgk_add_fuzzer name room)
+  set(target ${name}_fuzzer)
+  if(WGK_BUILD_FUZZERS)
+    add_executable(${target} ${target}.cpp)
+    target_link_options(${target} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${target} OBJECT EXCLUDE_FROM_ALL ${target}.cpp)
+  endif()
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${target} PRIVATE wgk_${room})
+  add_dependencies(all_fuzzers ${target})
+endfunction()
+
+wgk_add_fuzzer(expression lang)
+wgk_add_fuzzer(template lang)
+wgk_add_fuzzer(manifest cases)
+wgk_add_fuzzer(tensor_file core)
