@@ -1,6 +1,6 @@
 # Compares wgk with @huggingface/jinja. `./dev test` installs that here with `npm ci`.
 add_executable(jinja_driver driver.cpp)
-target_link_libraries(jinja_driver PRIVATE wgk_lang)
+target_link_libraries(jinja_driver PRIVATE wgk_cases)
 
 find_program(WGK_NODE node)
 add_test(NAME jinja COMMAND ${WGK_NODE} --test WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

@@ -127,7 +127,7 @@ TEST(Limits, RefuseTemplatesThatPassThem) {
            {repeat("\n", max_rendered_lines + 1), "more lines than the limit of 200000"},
            {wide + "{% for i in range(1000) %}{{ 'x' in w }}{% endfor %}", steps},
            {"{% for i in range(9999) %}{{ 0" + repeat(" or 0", 999) + " }}{% endfor %}", steps},
-           {wide + iterate("none", "w ~ i", 1000), memory},
+           {wide + iterate("none", "w ~ i", 2000), memory},
            {"{% set ns = namespace() %}{% macro m() %}{% set ns.f = caller %}{% endmacro %}"
             "{% call m() %}{% endcall %}{{ ns.f() }}",
             "caller is used outside"},
