@@ -17,6 +17,7 @@ void add_test_command(CommandLine& line);
 void add_bench_command(CommandLine& line);
 void add_tune_command(CommandLine& line);
 void add_pull_command(CommandLine& line);
+void add_check_command(CommandLine& line);
 void add_new_command(CommandLine& line);
 void add_pack_command(CommandLine& line);
 
@@ -34,6 +35,7 @@ Exit run(int argc, const char* const* argv) {
   add_tune_command(line);
   add_pull_command(line);
   add_new_command(line);
+  add_check_command(line);
   add_pack_command(line);
   return line.run(argc, argv);
 }

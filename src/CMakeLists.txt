@@ -30,6 +30,8 @@ wgk_add_room(cases USES plan)
 # Generated data must not depend on whether the processor fuses a multiply and an add.
 target_compile_options(wgk_cases PRIVATE $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-ffp-contract=off>)
 
+wgk_add_room(check USES cases)
+
 wgk_add_room(tuning USES plan)
 
 wgk_add_room(gpu USES plan wgsl)

@@ -20,7 +20,7 @@ function(wgk_add_tests name room label)
   add_dependencies(all_${label}_tests ${name}_tests)
 endfunction()
 
-foreach(room core reference wgsl lang package cases hub plan tuning)
+foreach(room core reference wgsl lang package cases check hub plan tuning)
   wgk_add_tests(${room} ${room} host)
 endforeach()
 foreach(room gpu runtime harness)

@@ -143,4 +143,15 @@ CaseFile read_case_file(const std::filesystem::path& path, FileKind otherwise) {
   return parse_case_file(lang::read_json_file(path), path.string(), kind_of(path, otherwise));
 }
 
+const char* file_name(FileKind kind) {
+  return kind == FileKind::test ? "test.json" : "bench.json";
+}
+
+std::optional<CaseFile> read_package_cases(const package::Package& package, FileKind kind) {
+  const std::optional<std::string> text = package.read(file_name(kind));
+  if (!text) return std::nullopt;
+  const std::string origin = package.describe(file_name(kind));
+  return parse_case_file(at_place(origin, [&] { return lang::parse_json(*text); }), origin, kind);
+}
+
 }  // namespace wgk::cases

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -34,5 +35,12 @@ struct CaseFile {
 
 [[nodiscard]] CaseFile read_case_file(const std::filesystem::path& path,
                                       FileKind otherwise = FileKind::test);
+
+/// "test.json" or "bench.json".
+[[nodiscard]] const char* file_name(FileKind kind);
+
+/// The package's own file of that kind, if it has one.
+[[nodiscard]] std::optional<CaseFile> read_package_cases(const package::Package& package,
+                                                         FileKind kind);
 
 }  // namespace wgk::cases

@@ -29,31 +29,19 @@ bool has_templates(const package::Package& package) {
       [&](const std::string& file) { return package.read(file).has_value(); });
 }
 
-const char* file_name(FileKind kind) {
-  return kind == FileKind::test ? "test.json" : "bench.json";
-}
-
-std::optional<cases::CaseFile> cases_of(const package::Package& package, FileKind kind) {
-  const std::optional<std::string> text = package.read(file_name(kind));
-  if (!text) return std::nullopt;
-  const std::string origin = package.describe(file_name(kind));
-  return cases::parse_case_file(at_place(origin, [&] { return lang::parse_json(*text); }), origin,
-                                kind);
-}
-
 /// A package's own cases, or else those of the built-in operator of its id.
 Suite suite_of_package(package::PackagePtr package, FileKind kind) {
-  if (auto file = cases_of(*package, kind)) {
+  if (auto file = cases::read_package_cases(*package, kind)) {
     return {std::move(package), std::move(*file), kind == FileKind::test};
   }
   const package::PackagePtr builtin = package::find_builtin(package->id());
-  auto file = builtin ? cases_of(*builtin, kind) : std::nullopt;
+  auto file = builtin ? cases::read_package_cases(*builtin, kind) : std::nullopt;
   if (!file) {
     fail("{}: there is no such file\n  to run other cases, name their file and give --package",
-         package->describe(file_name(kind)));
+         package->describe(cases::file_name(kind)));
   }
   std::string note = fmt::format("there is no {}, so the cases are those of the built-in {}",
-                                 package->describe(file_name(kind)), builtin->id());
+                                 package->describe(cases::file_name(kind)), builtin->id());
   return {.package = std::move(package),
           .file = std::move(*file),
           .must_cover_variants = kind == FileKind::test,

@@ -12,8 +12,9 @@ namespace wgk::lang {
 /// A name that an expression or template reads from its scope.
 struct NameUse {
   std::string name;
-  std::string member;        ///< `SIZE` in `tunables.SIZE`; empty if no fixed member follows.
-  bool only_tested = false;  ///< It stands before `is defined` or `is undefined`.
+  std::string member;              ///< `SIZE` in `tunables.SIZE`; empty if no fixed member follows.
+  bool only_tested = false;        ///< It stands before `is defined` or `is undefined`.
+  const char* position = nullptr;  ///< Of the first such use, for Template::place_of.
 };
 
 /// The inside of a Jinja `{{ }}`, as a manifest uses it. Immutable and cheap to copy.

@@ -58,7 +58,7 @@ class NameFinder {
       member = steps[0].children[0].value.as_string();
     }
     if (seen_.emplace(name.slot, member, only_tested).second) {
-      uses_.push_back({std::string(name.text), std::string(member), only_tested});
+      uses_.push_back({std::string(name.text), std::string(member), only_tested, name.text.data()});
     }
   }
 

@@ -9,6 +9,7 @@
 #include "core/fail.h"
 #include "lang/convert.h"
 #include "lang/limits.h"
+#include "lang/operators.h"
 #include "lang/scope.h"
 
 namespace wgk::lang {
@@ -241,7 +242,7 @@ constexpr Helper helpers[] = {
     {"matmulShape", 2, matmul_shape},
     {"broadcastable", 2, broadcastable},
     {"sameShape", 2, [](const List& a) -> Value {
-       return std::ranges::equal(a[0].as_list(), a[1].as_list(), same_size); }},
+       return std::ranges::equal(a[0].as_list(), a[1].as_list(), strictly_equal); }},
     {"hasAxis", 3, [](const List& a) -> Value { return find_axis(a[0], a[1], a[2]).has_value(); }},
     {"axisValue", 5, axis_value},
     {"isUniqueIntList", 3, is_unique_int_list},

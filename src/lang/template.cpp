@@ -59,6 +59,10 @@ Rendered Template::render(const Scope& scope) const {
   }
 }
 
+std::string Template::place_of(const NameUse& use) const {
+  return parsed_->source.place_at(use.position);
+}
+
 const std::vector<NameUse>& Template::names() const {
   return parsed_->names;
 }

@@ -38,6 +38,8 @@ class Template {
   /// The names that it reads and never sets itself, less those that every template has: `range`,
   /// `loop` and the like.
   [[nodiscard]] const std::vector<NameUse>& names() const;
+  /// "file:line:column" of one of names().
+  [[nodiscard]] std::string place_of(const NameUse& use) const;
 
  private:
   struct Parsed;

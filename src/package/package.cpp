@@ -119,6 +119,10 @@ const Source& Package::source_of(const std::string& file) const {
   return replaced ? *state_->templates : *state_->source;
 }
 
+bool Package::has(const std::string& file) const {
+  return source_of(file).has(file);
+}
+
 std::optional<std::string> Package::read(const std::string& file) const {
   return source_of(file).read(file);
 }

@@ -41,6 +41,7 @@ class Package {
   /// Parsed on first use. Throws Error if it is missing or malformed.
   [[nodiscard]] const lang::Template& shader(const std::string& file) const;
 
+  [[nodiscard]] bool has(const std::string& file) const;
   /// A file's text, such as that of "test.json", if the package has it.
   [[nodiscard]] std::optional<std::string> read(const std::string& file) const;
   /// How messages name that file.

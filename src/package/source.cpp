@@ -87,6 +87,8 @@ class FolderSource final : public Source {
     for (fs::recursive_directory_iterator entry(root_, error), end; !error && entry != end;
          entry.increment(error)) {
       std::error_code ignored;
+      // A manifest under another name stands alone: the folders beside it are not its own.
+      if (manifest_file_ != "manifest.json") entry.disable_recursion_pending();
       if (entry->path().filename().string().starts_with('.')) {
         entry.disable_recursion_pending();
       } else if (entry->is_regular_file(ignored)) {

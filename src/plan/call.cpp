@@ -94,18 +94,24 @@ std::vector<Slot> resolve_inputs(const Setting& setting, TypeVariables& types) {
   return slots;
 }
 
-DType infer_dtype(const package::Manifest& manifest, const Call& call, const Port& port) {
-  const package::Parameter* to = find_named(manifest.attributes, "to");
-  if (manifest.domain == "ai.onnx" && to != nullptr && to->required &&
-      !find_dtype(port.type_variable)) {
-    const lang::Value& code = *call.attrs.find("to");
-    const auto dtype = fits_scalar_type(code, "i32")
-                           ? find_dtype_by_onnx_code(static_cast<int>(code.as_integer()))
-                           : std::nullopt;
-    if (!dtype) fail("attribute to is {}, expected a dtype's ONNX code", lang::describe(code));
-    return *dtype;
+/// The dtype that one of ONNX's attributes for that purpose asks for.
+std::optional<DType> dtype_from_attribute(const Call& call, const Port& port) {
+  for (const std::string_view name : {"to", "dtype", "output_dtype", "output_datatype"}) {
+    const lang::Value* code = call.attrs.find(name);
+    if (code == nullptr || !fits_scalar_type(*code, "i32") || code->as_integer() == 0) continue;
+    const auto dtype = find_dtype_by_onnx_code(static_cast<int>(code->as_integer()));
+    if (dtype && allows(port, *dtype)) return dtype;
+    fail("attribute {} is {}, expected the ONNX code of {}", name, code->as_integer(),
+         fmt::join(port.dtypes, " or "));
   }
+  return std::nullopt;
+}
+
+DType infer_dtype(const package::Manifest& manifest, const Call& call, const Port& port) {
   if (port.dtypes.size() == 1) return port.dtypes.front();
+  if (manifest.domain == "ai.onnx") {
+    if (const auto dtype = dtype_from_attribute(call, port)) return *dtype;
+  }
   for (const Slot& input : call.tensors) {
     if (allows(port, input.dtype)) return input.dtype;
   }
@@ -159,6 +165,7 @@ Call resolve_call(const Setting& setting) {
             .attrs = resolve_parameters("attribute", manifest.attributes, options.attrs),
             .args = resolve_parameters("argument", manifest.args, options.args),
             .tunables = resolve_tunables(manifest, options.tunables)};
+  if (setting.package.is_builtin()) require_sorts_of_defaults(manifest.attributes, call.attrs);
   std::vector<Slot> outputs = resolve_outputs(setting, call, types);
   check_and_shape_outputs(setting, call, outputs);
   call.tensors.insert(call.tensors.end(), outputs.begin(), outputs.end());
@@ -207,10 +214,35 @@ bool has_only_empty_outputs(const Call& call) {
   });
 }
 
+const Port& port_of(const Setting& setting, const Slot& tensor) {
+  const package::Manifest& manifest = setting.package.manifest();
+  return *find_named(tensor.role == Slot::Role::output ? manifest.outputs : manifest.inputs,
+                     tensor.name);
+}
+
 std::string describe_port(const Request& request, const std::string& name) {
   const auto input = request.inputs.find(name);
   if (input == request.inputs.end() || input->second.origin.empty()) return name;
   return fmt::format("{} ({})", name, input->second.origin);
+}
+
+void explain_failure(const Setting& setting, const Call& call) {
+  require_sorts_of_defaults(setting.package.manifest().attributes, call.attrs);
+  Level level(setting.device_names, setting.budget);
+  set_call_names(level, setting.package.manifest(), call);
+  for (const Slot& slot : call.tensors) {
+    const std::optional<package::Formula>& declared = port_of(setting, slot).rank;
+    if (!declared) continue;
+    std::size_t rank = 0;
+    try {
+      rank = level.count(*declared, max_rank);
+    } catch (const Error&) {
+      continue;
+    }
+    if (rank == slot.shape.size()) continue;
+    fail("{} has shape {}, expected rank {}", describe_port(setting.request, slot.name),
+         format_shape(slot.shape), rank);
+  }
 }
 
 void require_f16_support(const Setting& setting, const Call& call) {

@@ -44,8 +44,14 @@ void set_call_names(Level& level, const package::Manifest& manifest, const Call&
 
 [[nodiscard]] bool has_only_empty_outputs(const Call& call);
 
+[[nodiscard]] const package::Port& port_of(const Setting& setting, const Slot& tensor);
+
 /// "x (logits.npy)", or "x".
 [[nodiscard]] std::string describe_port(const Request& request, const std::string& name);
+
+/// For a request that has failed: throws Error if a rank is not what its port declares, or an
+/// attribute is unlike its default. The format enforces neither, but they are the likely cause.
+void explain_failure(const Setting& setting, const Call& call);
 
 /// Throws Error if the call has a float16 tensor and the device lacks shader-f16.
 void require_f16_support(const Setting& setting, const Call& call);

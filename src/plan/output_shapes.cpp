@@ -182,7 +182,7 @@ void check_and_shape_outputs(const Setting& setting, const Call& call, std::vect
     try {
       shape = output_shape(setting, inference, output.name);
     } catch (const Error&) {
-      require_declared_ranks(setting, call);
+      explain_failure(setting, call);
       throw;
     }
     at_place("output " + output.name, [&] { set_shape(output, std::move(shape)); });
@@ -200,26 +200,6 @@ package::PackagePtr shape_stand_in(const package::Package& package) {
     return nullptr;
   }
   return package::find_builtin(package.id());
-}
-
-void require_declared_ranks(const Setting& setting, const Call& call) {
-  const package::Manifest& manifest = setting.package.manifest();
-  Level level(setting.device_names, setting.budget);
-  set_call_names(level, manifest, call);
-  for (const Slot& slot : call.tensors) {
-    const auto& ports = slot.role == Slot::Role::output ? manifest.outputs : manifest.inputs;
-    const std::optional<Formula>& declared = find_named(ports, slot.name)->rank;
-    if (!declared) continue;
-    std::size_t rank = 0;
-    try {
-      rank = level.count(*declared, max_rank);
-    } catch (const Error&) {
-      continue;
-    }
-    if (rank == slot.shape.size()) continue;
-    fail("{} has shape {}, expected rank {}", describe_port(setting.request, slot.name),
-         format_shape(slot.shape), rank);
-  }
 }
 
 }  // namespace wgk::plan

@@ -14,8 +14,4 @@ void check_and_shape_outputs(const Setting& setting, const Call& call, std::vect
 /// Null if it leaves none, or there is no such built-in.
 [[nodiscard]] package::PackagePtr shape_stand_in(const package::Package& package);
 
-/// Throws Error for a tensor whose rank is not what its port declares. The format leaves ranks to
-/// `when`, so this only explains a request that has failed already.
-void require_declared_ranks(const Setting& setting, const Call& call);
-
 }  // namespace wgk::plan

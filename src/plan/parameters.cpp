@@ -58,10 +58,14 @@ void check_parameter(std::string_view kind, const package::Parameter& declared,
     }
     refuse(fmt::format("one of {}", fmt::join(choices, ", ")));
   }
-  const std::string_view sort = sort_of(declared.default_value);
-  if (!sort.empty() && sort != sort_of(value)) {
-    refuse(declared.default_value.is_number() ? "a number" : sort);
-  }
+}
+
+void require_sort_of(std::string_view kind, const std::string& name, const Value& value,
+                     const Value& model) {
+  const std::string_view sort = sort_of(model);
+  if (sort.empty() || sort == sort_of(value)) return;
+  fail("{} {} is {}, expected {}", kind, name, lang::describe(value),
+       model.is_number() ? "a number" : sort);
 }
 
 }  // namespace
@@ -103,13 +107,22 @@ lang::Object resolve_parameters(std::string_view kind,
   return values;
 }
 
+void require_sorts_of_defaults(const std::vector<package::Parameter>& attributes,
+                               const lang::Object& values) {
+  for (const package::Parameter& attribute : attributes) {
+    if (const Value* value = values.find(attribute.name)) {
+      require_sort_of("attribute", attribute.name, *value, attribute.default_value);
+    }
+  }
+}
+
 lang::Object resolve_tunables(const package::Manifest& manifest, const Attributes& given) {
   if (given.empty()) return {};
   const lang::Object defaults = package::all_tunables(manifest);
   lang::Object values = lang::to_object(given);
   for (const auto& [name, value] : values) {
     require_known("tunable", name, defaults.keys());
-    check_parameter("tunable", {.name = name, .default_value = *defaults.find(name)}, value);
+    require_sort_of("tunable", name, value, *defaults.find(name));
   }
   return values;
 }

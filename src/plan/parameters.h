@@ -23,6 +23,10 @@ void require_known(std::string_view kind, const std::string& name,
                                               const std::vector<package::Parameter>& declared,
                                               const Attributes& given);
 
+/// Throws Error for a string where the default is a number, and the like.
+void require_sorts_of_defaults(const std::vector<package::Parameter>& attributes,
+                               const lang::Object& values);
+
 [[nodiscard]] lang::Object resolve_tunables(const package::Manifest& manifest,
                                             const Attributes& given);
 

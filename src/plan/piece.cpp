@@ -1,13 +1,13 @@
 #include "plan/piece.h"
 
 #include <algorithm>
+#include <map>
 
 #include "core/dtype.h"
 #include "core/fail.h"
 #include "core/shape.h"
 #include "plan/bindings.h"
 #include "plan/device_names.h"
-#include "plan/output_shapes.h"
 #include "plan/slots.h"
 #include "plan/variant_choice.h"
 
@@ -26,6 +26,16 @@ bool is_copy_in_place(const package::Pass& pass) {
   return !pass.view_aliases.empty() && std::ranges::all_of(pass.view_aliases, is_same);
 }
 
+/// Whether a repeated pass's shader may differ between iterations. Mostly only its uniforms do.
+bool varies_by_iteration(const package::Package& package, const package::Pass& pass) {
+  const auto reads_repeat = [](const package::Derive& entry) {
+    return entry.formula.reads("repeat");
+  };
+  return std::ranges::any_of(pass.derives, reads_repeat) ||
+         (package.has(pass.shader) &&
+          package.shader_text(pass.shader).find("repeat") != std::string::npos);
+}
+
 /// The work of planning a pass, apart from its expressions and its template.
 double planning_steps(const package::Pass& pass) {
   std::size_t steps = 8;
@@ -38,6 +48,8 @@ double planning_steps(const package::Pass& pass) {
 struct Piece::Expansion {
   const ShaderMaker& make_shader;
   std::vector<Pass> passes{};
+  /// Of the repeated passes seen so far; null for one that each iteration must render anew.
+  std::map<const package::Pass*, std::shared_ptr<const Shader>> kept_shaders{};
 };
 
 Piece::Piece(const Setting& setting, Call call)
@@ -50,7 +62,7 @@ Piece::Piece(const Setting& setting, Call call)
   try {
     manifest_level_.derive(setting.package.manifest().derives);
   } catch (const Error&) {
-    require_declared_ranks(setting, call_);
+    explain_failure(setting, call_);
     throw;
   }
 }
@@ -77,10 +89,8 @@ void Piece::choose() {
 
 Slot Piece::make_scratch(const package::Intermediate& intermediate) {
   std::optional<DType> dtype = find_dtype(intermediate.dtype);
-  const package::Manifest& manifest = setting_.package.manifest();
   for (const Slot& tensor : call_.tensors) {
-    const auto& ports = tensor.role == Slot::Role::output ? manifest.outputs : manifest.inputs;
-    if (!dtype && package::find_named(ports, tensor.name)->type_variable == intermediate.dtype) {
+    if (!dtype && port_of(setting_, tensor).type_variable == intermediate.dtype) {
       dtype = tensor.storage.dtype;
     }
   }
@@ -141,12 +151,25 @@ void Piece::expand(const package::Pass& written, const Level& outer, Expansion& 
     if (pass.bindings[i].access != Binding::Access::uniform) continue;
     pass.bindings[i].uniform_bytes = pack_uniform(*written.bindings[i].entry, level);
   }
+  const auto kept = expansion.kept_shaders.find(&written);
+  if (kept != expansion.kept_shaders.end() && kept->second) {
+    pass.shader = kept->second;
+  } else {
+    set_environment(written, pass, level);
+    pass.shader = expansion.make_shader(written.shader, level.scope());
+  }
+  if (kept == expansion.kept_shaders.end() && !level.get("repeat").as_object().empty()) {
+    expansion.kept_shaders[&written] =
+        varies_by_iteration(setting_.package, written) ? nullptr : pass.shader;
+  }
+  append_pass(expansion.passes, std::move(pass));
+}
+
+void Piece::set_environment(const package::Pass& written, const Pass& pass, Level& level) const {
   const std::string declarations = declare_resources(written, pass.bindings, slots_, level);
   if (declarations.find("f16>") != std::string::npos) require_f16_support(setting_, call_);
   level.set("env", lang::Object{{"device", level.get("device")},
                                 {"wgsl", lang::Object{{"resourceDeclarations", declarations}}}});
-  pass.shader = expansion.make_shader(written.shader, level.scope());
-  append_pass(expansion.passes, std::move(pass));
 }
 
 std::array<std::uint32_t, 3> Piece::workgroups(const package::Dispatch& dispatch,

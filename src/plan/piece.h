@@ -37,6 +37,7 @@ class Piece {
   void expand(const std::vector<package::Step>& steps, const Level& level, Expansion& expansion);
   void expand(const package::RepeatGroup& group, const Level& outer, Expansion& expansion);
   void expand(const package::Pass& written, const Level& outer, Expansion& expansion);
+  void set_environment(const package::Pass& written, const Pass& pass, Level& level) const;
   [[nodiscard]] std::array<std::uint32_t, 3> workgroups(const package::Dispatch& dispatch,
                                                         Level& level) const;
 

@@ -8,7 +8,6 @@
 #include "core/fail.h"
 #include "core/shape.h"
 #include "plan/device_names.h"
-#include "plan/output_shapes.h"
 
 namespace wgk::plan {
 namespace {
@@ -106,7 +105,7 @@ std::string with_definition(const package::Manifest& manifest, const std::string
 [[noreturn]] void refuse(const Setting& setting, const Call& call, std::string_view headline,
                          const std::vector<Verdict>& verdicts) {
   require_f16_support(setting, call);
-  require_declared_ranks(setting, call);
+  explain_failure(setting, call);
 
   std::string message(headline);
   std::string_view separator = " ";

@@ -60,7 +60,8 @@ class SplitCall : public ::testing::Test {
     write_elements(tensor, 0, x);
     std::vector<gpu::BufferView> buffers;  // x, total, y
     for (int i = 0; i < 3; ++i) {
-      context_.write(buffers.emplace_back(context_.allocate(plan.slots[0].size_bytes)), tensor.bytes());
+      context_.write(buffers.emplace_back(context_.allocate(plan.slots[0].size_bytes)),
+                     tensor.bytes());
     }
     context_.run(*context_.prepare(plan), buffers);
 
@@ -79,11 +80,11 @@ class SplitCall : public ::testing::Test {
 };
 
 TEST_F(SplitCall, GivesEveryElementWhereverThePiecesLie) {
-  expect_right(DType::float32, {16, 64}, {0});              // Bound in place.
-  expect_right(DType::float32, {5, 255}, {0});              // Unaligned, and nearly the limit.
-  expect_right(DType::float32, {40, 33}, {1});              // Strided.
-  expect_right(DType::float32, {3, 700}, {0, 1});           // One slice is still too large.
-  expect_right(DType::float32, {3, 2, 5, 4, 7}, {1, 3});    // Two strides.
+  expect_right(DType::float32, {16, 64}, {0});            // Bound in place.
+  expect_right(DType::float32, {5, 255}, {0});            // Unaligned, and nearly the limit.
+  expect_right(DType::float32, {40, 33}, {1});            // Strided.
+  expect_right(DType::float32, {3, 700}, {0, 1});         // One slice is still too large.
+  expect_right(DType::float32, {3, 2, 5, 4, 7}, {1, 3});  // Two strides.
   if (!context_.profile().features.contains("shader-f16")) GTEST_SKIP() << "no float16";
   expect_right(DType::float16, {7, 301}, {0});
   expect_right(DType::float16, {101, 13}, {1});

@@ -18,9 +18,9 @@ namespace {
 
 namespace fs = std::filesystem;
 using ::testing::ElementsAre;
+using testing::error_message;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
-using testing::error_message;
 using testing::test_package;
 
 void write(const fs::path& path, std::string_view text) {
@@ -145,7 +145,8 @@ TEST(Include, MergesWhereItStands) {
        {"q.json", R"({"$include": "r.json"})"},
        {"r.json", R"({"name": "R"})"}});
   const lang::Value& json = package->manifest_json();
-  EXPECT_EQ(lang::to_json(json["derive"]), lang::to_json(lang::parse_json(R"({"a":1,"b":2,"c":2})")));
+  EXPECT_EQ(lang::to_json(json["derive"]),
+            lang::to_json(lang::parse_json(R"({"a":1,"b":2,"c":2})")));
   EXPECT_EQ(json["when"].as_list().at(1).as_string(), "second");
   EXPECT_EQ(package->id(), "my.R");
   EXPECT_TRUE(json["$include"].is_undefined());
@@ -226,7 +227,9 @@ TEST(Package, TheDigestFollowsTheContentButNotItsLineEnds) {
   const std::string plain = digest({{"a.jinja", include}, {"b", "1"}});
 
   EXPECT_EQ(plain, digest({{"manifest.json", "\xEF\xBB\xBF" + plain_manifest() + "\r\n"},
-                           {"a.jinja", "\xEF\xBB\xBF" "a\r\n{% include \"b\" %}"},
+                           {"a.jinja",
+                            "\xEF\xBB\xBF"
+                            "a\r\n{% include \"b\" %}"},
                            {"b", "1"}}));
   EXPECT_NE(plain, digest({{"a.jinja", include}, {"b", "2"}}));
   EXPECT_NE(plain, digest({{"a.jinja", include}, {"b", "1"}, {"wgk.json", R"({"version": 1})"}}));

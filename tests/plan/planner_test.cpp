@@ -15,9 +15,9 @@ namespace {
 
 using ::testing::AllOf;
 using ::testing::ElementsAre;
+using testing::error_message;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
-using testing::error_message;
 using testing::test_package;
 using Standing = Verdict::Standing;
 
@@ -29,7 +29,8 @@ Request on_x(Shape shape = {8}, CallOptions options = {}, DType dtype = DType::f
 }
 
 /// A variant with the JSON members `keys`, if any, and one pass that has `pass_keys`.
-std::string variant(const std::string& keys, const std::string& pass_keys = R"("dispatch": {"x": 1})") {
+std::string variant(const std::string& keys,
+                    const std::string& pass_keys = R"("dispatch": {"x": 1})") {
   return "{" + keys + (keys.empty() ? "" : ",") + R"("passes": [{"shader": "a.jinja", )" +
          pass_keys + "}]}";
 }
@@ -62,7 +63,7 @@ TEST(Contract, EachBreachHasOneClearMessage) {
     "attributeConstraints": {"mode": {"values": ["a", "b"]}, "gain": {"values": [0.1]}},
     "args": {"n": {"kind": "u32", "required": false}},
     "tunables": {"SIZE": {"default": 1}},
-    "when": ["ranks.x == 1"]})");
+    "when": ["ranks.x == 1", "attrs.axis < 1"]})");
   const std::vector<std::pair<Request, std::string>> table{
       {{}, "input x is missing"},
       {{.inputs = {{"data", {}}}}, "unknown input \"data\"\n  the inputs are x, bias"},
@@ -77,7 +78,8 @@ TEST(Contract, EachBreachHasOneClearMessage) {
       {on_x({8}, {.attrs = {{"mode", "c"}}}),
        "attribute mode is \"c\", expected one of \"a\", \"b\""},
       {on_x({8}, {.args = {{"n", -1}}}), "argument n is -1, expected a value of type u32"},
-      {on_x({8}, {.tunables = {{"size", 2}}}), "unknown tunable \"size\"\n  did you mean \"SIZE\"?"},
+      {on_x({8}, {.tunables = {{"size", 2}}}),
+       "unknown tunable \"size\"\n  did you mean \"SIZE\"?"},
       {on_x({8}, {.variant = "fastest"}), "unknown variant \"fastest\"\n  the variants are only"},
       {on_x({8}, {.outputs = {{"y", {.shape = Shape{4}}}}}),
        "output y is given the shape [4], but this request makes it [8]"},
@@ -85,7 +87,8 @@ TEST(Contract, EachBreachHasOneClearMessage) {
   for (const auto& [request, expected] : table) {
     EXPECT_EQ(failure(package, request), "my.Op: " + expected);
   }
-  EXPECT_NO_THROW(static_cast<void>(make_plan(*package, on_x({8}, {.attrs = {{"gain", 0.1F}}}), full)));
+  EXPECT_NO_THROW(
+      static_cast<void>(make_plan(*package, on_x({8}, {.attrs = {{"gain", 0.1F}}}), full)));
 }
 
 TEST(Contract, Float16NeedsTheFeatureWhetherOrNotTheManifestAsks) {
@@ -97,7 +100,8 @@ TEST(Contract, Float16NeedsTheFeatureWhetherOrNotTheManifestAsks) {
 }
 
 TEST(Slots, FollowNarrowedPackedInPlaceAndOptionalPorts) {
-  const auto package = test_package(R"({
+  const auto package =
+      test_package(R"({
     "inputs": {"x": {"dtype": "T"}, "w": {"dtype": "uint8", "layout": "packed"},
                "i": {"dtype": "I", "storage": "int32", "narrowing": "saturating"},
                "cache": {"dtype": "int64"}, "absent": {"dtype": "T", "optional": true}},
@@ -105,8 +109,9 @@ TEST(Slots, FollowNarrowedPackedInPlaceAndOptionalPorts) {
                 "mask": {"dtype": "M", "optional": true, "shape": "shapes.x"},
                 "unasked": {"dtype": "T", "optional": true}},
     "typeConstraints": {"T": ["float16"], "I": ["int64"], "M": ["bool"]}})",
-    {{"a.jinja", "{{ dtypes.I }} {{ logicalDtypes.I }} {{ tensorDtypes.i }} {{ dtypes.int64 }} "
-                 "{{ M }} {{ present.absent }}"}});
+                   {{"a.jinja",
+                     "{{ dtypes.I }} {{ logicalDtypes.I }} {{ tensorDtypes.i }} {{ dtypes.int64 }} "
+                     "{{ M }} {{ present.absent }}"}});
 
   for (const DType index_dtype : {DType::int64, DType::int32}) {
     const Plan plan = make_plan(*package,
@@ -141,6 +146,9 @@ TEST(Outputs, DtypeComesFromTheCallerThenToThenAnInput) {
                               "attributeConstraints": {"to": {"required": true}})",
                   {.attrs = {{"to", 9}}}),
             DType::boolean);
+  EXPECT_EQ(
+      dtype(ports + R"(, "domain": "ai.onnx", "attributes": {"output_dtype": {"default": 6}})", {}),
+      DType::int32);
 }
 
 TEST(Outputs, ShapesReachDerivesAndIgnoreThoseThatNeedOutputs) {
@@ -170,13 +178,15 @@ TEST(Outputs, RulesCheckTheRequestAndReadSmallInputs) {
 
   EXPECT_THAT(failure(test_package(shapeless)), HasSubstr("give the shape of y"));
   const Request described = on_x({8}, {.outputs = {{"y", {.shape = Shape{2, 2}}}}});
-  EXPECT_THAT(make_plan(*test_package(shapeless), described, full).slots[1].shape, ElementsAre(2, 2));
+  EXPECT_THAT(make_plan(*test_package(shapeless), described, full).slots[1].shape,
+              ElementsAre(2, 2));
 }
 
 TEST(Outputs, AForeignPackageBorrowsTheShapeRuleOfTheBuiltinWithItsId) {
   const auto package = test_package(
       R"({"domain": "ai.onnx", "name": "GlobalMaxPool", "outputs": {"y": {"dtype": "T"}}})");
-  EXPECT_THAT(make_plan(*package, on_x({2, 3, 4, 5}), full).slots[1].shape, ElementsAre(2, 3, 1, 1));
+  EXPECT_THAT(make_plan(*package, on_x({2, 3, 4, 5}), full).slots[1].shape,
+              ElementsAre(2, 3, 1, 1));
 }
 
 TEST(Variants, AreJudgedInOrder) {
@@ -195,12 +205,13 @@ TEST(Variants, AreJudgedInOrder) {
     return AllOf(::testing::Field(&Verdict::standing, standing),
                  ::testing::Field(&Verdict::reason, HasSubstr(reason)));
   };
-  EXPECT_THAT(judge_variants(*package, on_x(), full),
-              ElementsAre(is(Standing::rejected, "unheard-of"), is(Standing::rejected, "is 64"),
-                          is(Standing::rejected, "subgroupMinSize"), is(Standing::rejected, "1"),
-                          is(Standing::rejected, "variants[4].when[0]"),
-                          is(Standing::demoted, "ranks.x == 1"), is(Standing::chosen, ""),
-                          is(Standing::rejected, "superseded by best"), is(Standing::eligible, "")));
+  EXPECT_THAT(
+      judge_variants(*package, on_x(), full),
+      ElementsAre(is(Standing::rejected, "unheard-of"), is(Standing::rejected, "is 64"),
+                  is(Standing::rejected, "subgroupMinSize"), is(Standing::rejected, "1"),
+                  is(Standing::rejected, "variants[4].when[0]"),
+                  is(Standing::demoted, "ranks.x == 1"), is(Standing::chosen, ""),
+                  is(Standing::rejected, "superseded by best"), is(Standing::eligible, "")));
   EXPECT_EQ(make_plan(*package, on_x(), full).variant_id, "best");
   EXPECT_EQ(make_plan(*package, on_x({8}, {.variant = "slow"}), full).variant_id, "slow");
   EXPECT_THAT(failure(package, on_x({8}, {.variant = "beaten"})), HasSubstr("superseded by best"));
@@ -226,7 +237,8 @@ TEST(Variants, TunablesAreLayeredAndManifestDerivesStay) {
       R"({"tunables": {"A": {"default": 1}, "B": {"default": 1}},
           "derive": {"early": "tunables.A", "n": "8 / 2"}, "variants": [)" +
           variant(R"("when": ["tunables.A == 1"], "derive": {"n": "n + 1"},
-                     "tunables": {"A": {"default": 2}, "B": {"default": 2}})") + "]}",
+                     "tunables": {"A": {"default": 2}, "B": {"default": 2}})") +
+          "]}",
       {{"a.jinja", "{{ early }} {{ tunables.A }} {{ tunables.B }} {{ n }} {{ derive.n }}"}});
   EXPECT_THAT(shaders(make_plan(*package, on_x({8}, {.tunables = {{"B", 3}}}), full)),
               ElementsAre("1 2 3 5 5"));
@@ -248,18 +260,21 @@ TEST(Bindings, EveryFormIsDeclaredAndPacked) {
               R"("dispatch": {"x": 1}, "bindings": [
                    "src", "x", {"arg": "y", "elementType": "$T"},
                    {"scratch": "sums", "name": "in", "buffer": "read-only-storage"},
-                   {"name": "flags", "elementType": "atomic<u32>"}, "params"])") + "]}");
+                   {"name": "flags", "elementType": "atomic<u32>"}, "params"])") +
+      "]}");
   const Plan plan = make_plan(*package, on_x({8}, {.args = {{"seed", -1}}}), full);
 
-  EXPECT_THAT(shaders(plan), ElementsAre(
-      "struct Params { n: u32, seed: i32, gain: f32, top: f32, spare: u32, _pad0: u32, _pad1: u32, "
-      "_pad2: u32 };\n"
-      "@group(0) @binding(0) var<storage, read> src: array<vec4<f32>, 2u>;\n"
-      "@group(0) @binding(1) var<storage, read> x: array<f32>;\n"
-      "@group(0) @binding(2) var<storage, read_write> y: array<f32>;\n"
-      "@group(0) @binding(3) var<storage, read> in: array<f32>;\n"
-      "@group(0) @binding(4) var<storage, read_write> flags: array<atomic<u32>>;\n"
-      "@group(0) @binding(5) var<uniform> params: Params;"));
+  EXPECT_THAT(
+      shaders(plan),
+      ElementsAre("struct Params { n: u32, seed: i32, gain: f32, top: f32, spare: u32, _pad0: u32, "
+                  "_pad1: u32, "
+                  "_pad2: u32 };\n"
+                  "@group(0) @binding(0) var<storage, read> src: array<vec4<f32>, 2u>;\n"
+                  "@group(0) @binding(1) var<storage, read> x: array<f32>;\n"
+                  "@group(0) @binding(2) var<storage, read_write> y: array<f32>;\n"
+                  "@group(0) @binding(3) var<storage, read> in: array<f32>;\n"
+                  "@group(0) @binding(4) var<storage, read_write> flags: array<atomic<u32>>;\n"
+                  "@group(0) @binding(5) var<uniform> params: Params;"));
   const auto& bindings = plan.passes.at(0).bindings;
   EXPECT_THAT(words(bindings[5]), ElementsAre(2, 0xffffffff, 0x3f000000, 0x7f800000, 0, 0, 0, 0));
   EXPECT_EQ(bindings[4].slot, 3);
@@ -285,8 +300,9 @@ TEST(Bindings, WhatWebGpuWouldRefuseIsRefusedFirst) {
       {field(R"("type": "f32")"), "n is undefined"},
   };
   for (const auto& [bindings, expected] : table) {
-    EXPECT_THAT(failure(test_package(with_pass(R"("dispatch": {"x": 1}, "bindings": )" + bindings))),
-                HasSubstr(expected));
+    EXPECT_THAT(
+        failure(test_package(with_pass(R"("dispatch": {"x": 1}, "bindings": )" + bindings))),
+        HasSubstr(expected));
   }
 }
 
@@ -324,8 +340,9 @@ std::string nested_repeats(int outer, int inner) {
 }
 
 TEST(Passes, RepeatGroupsNestAndShareEqualShaders) {
-  const auto package = test_package(
-      nested_repeats(2, 3), {{"a.jinja", "{{ repeat.row }}/{{ repeat.row_count }} of {{ repeat.count }}"}});
+  const auto package =
+      test_package(nested_repeats(2, 3),
+                   {{"a.jinja", "{{ repeat.row }}/{{ repeat.row_count }} of {{ repeat.count }}"}});
   const Plan plan = make_plan(*package, on_x(), full);
   ASSERT_EQ(plan.passes.size(), 6);
   EXPECT_EQ(plan.passes[5].shader->wgsl, "1/2 of 3");
@@ -334,9 +351,13 @@ TEST(Passes, RepeatGroupsNestAndShareEqualShaders) {
 }
 
 TEST(Passes, AllTheWorkOfAPlanHasOneLimit) {
+  const auto looping = [](const std::string& body) {
+    return test_package(nested_repeats(1, 4096),
+                        {{"a.jinja", "{% for i in range(10000) %}" + body + "{% endfor %}"}});
+  };
   EXPECT_THAT(failure(test_package(nested_repeats(65535, 65535))), HasSubstr("limit"));
-  const package::Files busy{{"a.jinja", "{% for i in range(10000) %}{% endfor %}"}};
-  EXPECT_THAT(failure(test_package(nested_repeats(1, 65535), busy)), HasSubstr("limit"));
+  EXPECT_THAT(failure(looping("{{ repeat.index }}")), HasSubstr("limit"));
+  EXPECT_EQ(make_plan(*looping("same"), on_x(), full).passes.size(), 4096);
 }
 
 TEST(EnableLines, AreAddedWhenNeededAndMissing) {
@@ -365,7 +386,8 @@ TEST(EnableLines, AreAddedWhenNeededAndMissing) {
 
 package::PackagePtr splittable(const std::string& independent, const std::string& changes = "{}") {
   return test_package(changes, {{"wgk.json", R"({"version": 1, "split": {"ports": ["x", "y"],
-                                                  "independent": ")" + independent + "\"}}"}});
+                                                  "independent": ")" +
+                                                 independent + "\"}}"}});
 }
 
 DeviceProfile binding_at_most(std::uint64_t bytes) {
@@ -386,9 +408,12 @@ TEST(Split, PrefersEqualPiecesThatAreBoundWhereTheyLie) {
 
 TEST(Split, AlsoServesScratchThatIsTooLarge) {
   const auto package = splittable(
-      "true", R"({"variants": [)" +
-                  variant(R"j("intermediates": [{"id": "s", "dtype": "T", "shape": "4 * numel(shapes.x)"}])j",
-                          R"("bindings": ["x", "y", "s"], "dispatch": {"x": 1})") + "]}");
+      "true",
+      R"({"variants": [)" +
+          variant(
+              R"j("intermediates": [{"id": "s", "dtype": "T", "shape": "4 * numel(shapes.x)"}])j",
+              R"("bindings": ["x", "y", "s"], "dispatch": {"x": 1})") +
+          "]}");
   const Plan plan = make_plan(*package, on_x({1024}), binding_at_most(4096));
   EXPECT_EQ(plan.piece_count, 4);
   ASSERT_EQ(plan.slots.size(), 3);

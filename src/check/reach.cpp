@@ -1,0 +1,66 @@
+#include "check/reach.h"
+
+#include <algorithm>
+
+#include "core/fail.h"
+#include "plan/device_profile.h"
+
+namespace wgk::check {
+namespace {
+
+using package::Formula;
+using package::Variant;
+
+bool is_never_true(const Formula& clause) {
+  if (!clause.names().empty()) return false;
+  try {
+    return !clause.evaluate(lang::Scope()).as_bool();
+  } catch (const Error&) {
+    return true;
+  }
+}
+
+/// Whether only its `when` stands between a variant and being preferred, on any device.
+bool rests_on_when_alone(const Variant& variant) {
+  const auto fits_every_device = [](const package::Pass* pass) {
+    return pass->bindings.size() <= plan::Limits().max_storage_buffers_per_shader_stage;
+  };
+  const package::Requirements& needs = variant.requirements;
+  return variant.demote_when.empty() && needs.features.empty() && needs.minimum_limits.empty() &&
+         !needs.subgroup_min_size && std::ranges::all_of(passes_of(variant), fits_every_device);
+}
+
+struct Rival {
+  std::string id;
+  std::set<std::string_view> clauses;
+};
+
+}  // namespace
+
+std::set<std::string> check_reach(const package::Manifest& manifest, Findings& findings) {
+  std::set<std::string> unreachable;
+  std::vector<Rival> rivals;
+  for (const Variant& variant : manifest.variants) {
+    const auto report = [&](const std::string& cause) {
+      unreachable.insert(variant.id);
+      findings.add(Finding::Kind::warning, fmt::format("{}: variant {} is unreachable: {}",
+                                                       variant.place, variant.id, cause));
+    };
+    std::set<std::string_view> clauses;
+    for (const Formula& clause : variant.when) clauses.insert(clause.text());
+
+    const auto never = std::ranges::find_if(variant.when, is_never_true);
+    const auto winner = std::ranges::find_if(
+        rivals, [&](const Rival& rival) { return std::ranges::includes(clauses, rival.clauses); });
+    if (never != variant.when.end()) {
+      report(fmt::format("\"{}\" is never true", never->text()));
+    } else if (winner != rivals.end()) {
+      report(fmt::format("{} comes first and takes every request that it does", winner->id));
+    } else if (rests_on_when_alone(variant)) {
+      rivals.push_back({variant.id, std::move(clauses)});
+    }
+  }
+  return unreachable;
+}
+
+}  // namespace wgk::check

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "check/findings.h"
+#include "package/manifest.h"
+
+namespace wgk::check {
+
+/// Finds the variants that their clauses alone keep from ever being chosen, and returns their ids.
+std::set<std::string> check_reach(const package::Manifest& manifest, Findings& findings);
+
+}  // namespace wgk::check
