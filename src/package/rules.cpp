@@ -5,6 +5,7 @@
 #include "core/fail.h"
 #include "core/suggest.h"
 #include "package/node.h"
+#include "package/variant_reader.h"
 
 namespace wgk::package {
 namespace {
@@ -26,6 +27,21 @@ Check read_check(const Node& node) {
   };
   return {.require = Formula(node["require"]),
           .message = at_place(node.place(), [&] { return lang::Template("message", read); })};
+}
+
+std::vector<Check> read_checks(const Node& node) {
+  std::vector<Check> checks;
+  for (const Node& check : node.items()) checks.push_back(read_check(check));
+  return checks;
+}
+
+ShapeRule read_shape(const Node& node, const Manifest& manifest) {
+  node.expect_keys({"rank", "derive", "checks", "size"});
+  return {.name = node.key(),
+          .rank = Formula(node["rank"]),
+          .derives = read_derives(node["derive"], manifest),
+          .checks = read_checks(node["checks"]),
+          .size = Formula(node["size"])};
 }
 
 SplitRule read_split(const Node& node, const Manifest& manifest) {
@@ -61,12 +77,10 @@ Rules read_rules(const Node& root, const Manifest& manifest) {
   for (const std::string& name : rules.read_inputs) {
     expect_port(root["readInputs"], name, "input", names_of(manifest.inputs));
   }
-  for (const Node& check : root["checks"].items()) rules.checks.push_back(read_check(check));
+  rules.checks = read_checks(root["checks"]);
   for (const Node& shape : root["shapes"].members()) {
     expect_port(shape, shape.key(), "output", names_of(manifest.outputs));
-    shape.expect_keys({"rank", "size"});
-    rules.shapes.push_back(
-        {.name = shape.key(), .rank = Formula(shape["rank"]), .size = Formula(shape["size"])});
+    rules.shapes.push_back(read_shape(shape, manifest));
   }
   if (const Node split = root["split"]) rules.split = read_split(split, manifest);
   return rules;

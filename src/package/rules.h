@@ -20,7 +20,10 @@ struct Check {
 struct ShapeRule {
   std::string name;  ///< Of the output.
   Formula rank;
-  Formula size;  ///< Reads `axis`.
+  // These three are evaluated in order for each `axis`.
+  std::vector<Derive> derives;
+  std::vector<Check> checks;
+  Formula size;
 };
 
 /// How a call that exceeds the binding limit may be cut into smaller calls.

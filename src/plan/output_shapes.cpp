@@ -52,8 +52,8 @@ class ShapeInference {
     set_values_and_origins();
   }
 
-  void run_checks() {
-    for (const package::Check& check : setting_.package.rules().checks) {
+  void run_checks(const std::vector<package::Check>& checks) {
+    for (const package::Check& check : checks) {
       if (!can_evaluate(check.require) || for_rules_.flag(check.require)) continue;
       fail("{}", at_place(check.require.place(),
                           [&] { return check.message.render(for_rules_.scope()).text; }));
@@ -66,10 +66,12 @@ class ShapeInference {
     if (port.shape) return manifest_shape(*port.shape);
 
     const package::ShapeRule* rule = find_named(setting_.package.rules().shapes, output);
-    if (rule == nullptr || !can_evaluate(rule->rank) || !can_evaluate(rule->size)) return {};
+    if (rule == nullptr || !can_evaluate(*rule)) return {};
     Shape shape(for_rules_.count(rule->rank, max_rank));
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       for_rules_.set("axis", axis);
+      for_rules_.derive(rule->derives);
+      run_checks(rule->checks);
       shape[axis] = for_rules_.count(rule->size, max_element_count);
     }
     return shape;
@@ -101,6 +103,12 @@ class ShapeInference {
 
   [[nodiscard]] bool can_evaluate(const Formula& formula) const {
     return unread_input_.empty() || !formula.reads("values");
+  }
+
+  [[nodiscard]] bool can_evaluate(const package::ShapeRule& rule) const {
+    const auto is_known = [&](const package::Derive& entry) { return can_evaluate(entry.formula); };
+    return can_evaluate(rule.rank) && can_evaluate(rule.size) &&
+           std::ranges::all_of(rule.derives, is_known);
   }
 
   Shape manifest_shape(const Formula& formula) {
@@ -176,7 +184,7 @@ void require_asked_shape(const Request& request, const Slot& output) {
 
 void check_and_shape_outputs(const Setting& setting, const Call& call, std::vector<Slot>& outputs) {
   ShapeInference inference(setting, call, outputs);
-  inference.run_checks();
+  inference.run_checks(setting.package.rules().checks);
   for (Slot& output : outputs) {
     Shape shape;
     try {
