@@ -1,0 +1,145 @@
+#include "gpu/context.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+#include <random>
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "gpu/buffer_pool.h"
+#include "gpu/command_stream.h"
+#include "gpu/staging.h"
+#include "support/error_message.h"
+
+#ifdef __linux__
+#include <sys/resource.h>
+#endif
+
+namespace wgk::gpu {
+namespace {
+
+using testing::error_message;
+using ::testing::HasSubstr;
+
+constexpr std::uint64_t mib = 1 << 20;
+
+std::vector<std::byte> random_bytes(std::size_t size, std::mt19937& random) {
+  std::vector<std::uint32_t> words(size / 4 + 1);
+  std::ranges::generate(words, std::ref(random));
+  const auto bytes = std::as_bytes(std::span(words)).first(size);
+  return {bytes.begin(), bytes.end()};
+}
+
+TEST(Transfers, KeepEveryByteAroundEachChunkBoundary) {
+  constexpr std::size_t chunk = Staging::chunk_bytes;
+  Context context;
+  std::mt19937 random(1);
+  std::vector<std::pair<BufferView, std::vector<std::byte>>> written;
+  // All are written before any is read, so that the chunks are shared and reused.
+  for (const std::size_t size :
+       std::initializer_list<std::size_t>{0, 1, 6, mib - 2, mib + 1, chunk, chunk + 4, 2,
+                                          (Staging::chunks_each_way + 1) * chunk + 3}) {
+    written.emplace_back(context.allocate(size), random_bytes(size, random));
+    context.write(written.back().first, written.back().second);
+  }
+  for (const auto& [view, bytes] : written) {
+    std::vector<std::byte> read(bytes.size());
+    context.read(view, read);
+    EXPECT_TRUE(read == bytes) << bytes.size() << " bytes";
+  }
+}
+
+TEST(Transfers, TakeEffectInOrder) {
+  Context context;
+  const BufferView first = context.allocate(4);
+  const BufferView second = context.allocate(4);
+  std::array<std::uint32_t, 1> word{1};
+  context.write(first, std::as_bytes(std::span(word)));
+  context.copy(first, second);
+  word = {2};
+  context.write(first, std::as_bytes(std::span(word)));
+
+  context.read(second, std::as_writable_bytes(std::span(word)));
+  EXPECT_EQ(word[0], 1U);
+}
+
+TEST(Pool, HoldsNoMoreThanItsBound) {
+  Context context;
+  for (std::uint64_t size = 40 * mib; size < 140 * mib; size += 10 * mib) {
+    static_cast<void>(context.allocate(size));
+    EXPECT_LE(context.counters().pooled_bytes, BufferPool::spare_bytes);
+  }
+  EXPECT_GT(context.counters().pooled_bytes, 0U);
+  EXPECT_EQ(context.counters().live_bytes, 0U);
+}
+
+TEST(Pool, RefusesABufferOverTheLimitWithBothSizes) {
+  Context context({.default_limits = true});
+  EXPECT_THAT(error_message([&] { return context.allocate(300 * mib); }),
+              AllOf(HasSubstr("300 MiB"), HasSubstr("256 MiB")));
+}
+
+TEST(Context, ABufferMayOutliveIt) {
+  BufferView view = Context().allocate(16);
+  EXPECT_NE(view.buffer->handle, nullptr);
+  view = {};
+}
+
+TEST(Context, GoesWithoutFeaturesOnRequest) {
+  const Context context({.disabled_features = {"subgroups", "shader-f16", "timestamp-query"}});
+  EXPECT_THAT(context.profile().features, ::testing::IsEmpty());
+  EXPECT_THAT(error_message([] { return Context({.disabled_features = {"f16"}}).counters(); }),
+              HasSubstr("the features are shader-f16"));
+}
+
+TEST(Context, ListsTheAdaptersWhenNoneMatches) {
+  EXPECT_THAT(error_message([] { return Context({.adapter = "abacus"}).counters(); }),
+              AllOf(HasSubstr("\"abacus\""), HasSubstr(list_adapters().at(0).adapter.name)));
+}
+
+TEST(Context, ALostDeviceIsAnErrorAndANewOneWorks) {
+  Device device({});
+  CommandStream stream(device);
+  const auto buffer = device.create_buffer(16, WGPUBufferUsage_CopyDst);
+  stream.clear({buffer.get(), 0}, 16);
+  wgpuDeviceDestroy(device.handle());
+
+  EXPECT_THAT(error_message([&] { stream.finish(); }), HasSubstr("is lost"));
+  EXPECT_THAT(error_message([&] { return device.create_buffer(16, WGPUBufferUsage_CopyDst); }),
+              HasSubstr("is lost"));
+  EXPECT_EQ(Context().allocate(16).size_bytes, 16U);
+}
+
+#ifdef __linux__
+/// Exits with 0 if running out of memory is an Error after which the device still works.
+void exhaust_memory_and_recover() {
+  Context context;
+  if (context.adapter().type == "software") {
+    // Its memory is the host's, which the system would promise without end.
+    const rlimit limit{.rlim_cur = 8192 * mib, .rlim_max = 8192 * mib};
+    setrlimit(RLIMIT_AS, &limit);
+  }
+  try {
+    std::vector<BufferView> held;
+    while (held.size() < 4096) held.push_back(context.allocate(250 * mib));
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::out_of_memory) throw;
+    const BufferView view = context.allocate(400 * mib);
+    std::array<std::byte, 4> bytes{std::byte{7}};
+    context.write(view, bytes);
+    bytes = {};
+    context.read(view, bytes);
+    std::_Exit(bytes[0] == std::byte{7} ? 0 : 1);
+  }
+}
+
+TEST(ContextDeathTest, RecoversFromRunningOutOfMemory) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(exhaust_memory_and_recover(), ::testing::ExitedWithCode(0), "");
+}
+#endif
+
+}  // namespace
+}  // namespace wgk::gpu
