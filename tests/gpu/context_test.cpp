@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
 #include <numeric>
 #include <random>
 
@@ -15,6 +16,7 @@
 
 #ifdef __linux__
 #include <sys/resource.h>
+#include <unistd.h>
 #endif
 
 namespace wgk::gpu {
@@ -116,14 +118,15 @@ TEST(Context, ALostDeviceIsAnErrorAndANewOneWorks) {
 /// Exits with 0 if running out of memory is an Error after which the device still works.
 void exhaust_memory_and_recover() {
   Context context;
-  if (context.adapter().type == "software") {
-    // Its memory is the host's, which the system would promise without end.
-    const rlimit limit{.rlim_cur = 8192 * mib, .rlim_max = 8192 * mib};
-    setrlimit(RLIMIT_AS, &limit);
-  }
+  // A software adapter's memory is the host's, so a limit on the process makes it run out.
+  uint64_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  const uint64_t ceiling = (pages * static_cast<uint64_t>(sysconf(_SC_PAGESIZE))) + (1024 * mib);
+  const rlimit limit{.rlim_cur = ceiling, .rlim_max = ceiling};
+  setrlimit(RLIMIT_AS, &limit);
   try {
     std::vector<BufferView> held;
-    while (held.size() < 4096) held.push_back(context.allocate(250 * mib));
+    while (held.size() < 8) held.push_back(context.allocate(250 * mib));
   } catch (const Error& error) {
     if (error.kind() != Error::Kind::out_of_memory) throw;
     const BufferView view = context.allocate(400 * mib);
@@ -136,6 +139,7 @@ void exhaust_memory_and_recover() {
 }
 
 TEST(ContextDeathTest, RecoversFromRunningOutOfMemory) {
+  if (Context().adapter().type != "software") GTEST_SKIP() << "would exhaust a shared GPU";
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_EXIT(exhaust_memory_and_recover(), ::testing::ExitedWithCode(0), "");
 }
