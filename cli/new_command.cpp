@@ -10,11 +10,11 @@
 namespace wgk::cli {
 namespace {
 
-struct Options {
+struct NewFlags {
   std::string name;
 };
 
-Exit create(const Options& options, bool json) {
+Exit create(const NewFlags& options, bool json) {
   std::filesystem::path folder(options.name);
   if (!folder.has_filename()) folder = folder.parent_path();
   const author::Starter starter = author::make_starter(folder.filename().string());
@@ -37,7 +37,7 @@ Exit create(const Options& options, bool json) {
 void add_new_command(CommandLine& line) {
   Command& command = line.add("new", "Write a small working package to start from",
                               {"wgk new my.Scale", "wgk new kernels/com.example.Blur"});
-  auto& options = command.make_options<Options>();
+  auto& options = command.make_options<NewFlags>();
   command.argument("NAME", options.name, "The folder to make, named domain.Name or Name");
   command.on_run([&] { return create(options, command.json()); });
 }

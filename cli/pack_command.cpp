@@ -10,7 +10,7 @@
 namespace wgk::cli {
 namespace {
 
-struct Options {
+struct PackFlags {
   std::string name;
   std::string output;
   std::string license;
@@ -28,7 +28,7 @@ void require_room(const std::filesystem::path& folder, bool force) {
   if (!force) fail("{} holds an earlier pack\n  pass --force to replace it", folder.string());
 }
 
-Exit pack(const Options& options, bool json) {
+Exit pack(const PackFlags& options, bool json) {
   const package::PackagePtr package = options.package.open(options.name);
   const author::Packed packed =
       author::pack(*package, {.license = options.license, .version = options.version});
@@ -57,7 +57,7 @@ void add_pack_command(CommandLine& line) {
   Command& command =
       line.add("pack", "Write a package in the Hub's layout, ready to upload",
                {"wgk pack my.Scale --license Apache-2.0", "wgk pack LogSoftmax --output upload"});
-  auto& options = command.make_options<Options>();
+  auto& options = command.make_options<PackFlags>();
   command.argument("PACKAGE", options.name, "A built-in name, a folder, a manifest or a Hub id");
   command.option("--output", "DIR", options.output, "The folder to make; the default is dist/<id>");
   command.option("--license", "ID", options.license, "An SPDX licence id, such as Apache-2.0");

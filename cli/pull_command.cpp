@@ -10,12 +10,12 @@
 namespace wgk::cli {
 namespace {
 
-struct Options {
+struct PullFlags {
   std::vector<std::string> names;
   PackageFlags package;
 };
 
-std::vector<hub::HubId> parse_ids(const Options& options) {
+std::vector<hub::HubId> parse_ids(const PullFlags& options) {
   if (options.names.empty()) fail("name a package to pull, such as webgpu-kernels/ai.onnx.Add");
   std::vector<hub::HubId> ids;
   for (const std::string& name : options.names) {
@@ -26,7 +26,7 @@ std::vector<hub::HubId> parse_ids(const Options& options) {
   return ids;
 }
 
-Exit pull(const Options& options, bool json) {
+Exit pull(const PullFlags& options, bool json) {
   lang::List packages;
   Table table;
   for (const hub::HubId& id : parse_ids(options)) {
@@ -52,7 +52,7 @@ void add_pull_command(CommandLine& line) {
   Command& command = line.add(
       "pull", "Download packages from the Hugging Face Hub",
       {"wgk pull webgpu-kernels/ai.onnx.Add", "wgk pull someone/my.Scale@v2 --trust-remote-code"});
-  auto& options = command.make_options<Options>();
+  auto& options = command.make_options<PullFlags>();
   command.argument("ID", options.names, "owner/name[@revision]; the default revision is v1");
   options.package.declare_hub_flags(command);
   command.on_run([&] { return pull(options, command.json()); });

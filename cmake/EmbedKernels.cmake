@@ -43,4 +43,6 @@ std::span<const EmbeddedChunk> embedded_chunks() {
 }  // namespace wgk::package
 ]])
   target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded/embedded.cpp)
+  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/embedded/embedded.cpp PROPERTIES
+    SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()

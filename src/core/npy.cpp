@@ -12,7 +12,7 @@
 namespace wgk {
 namespace {
 
-constexpr std::uint64_t max_header_bytes = 1 << 20;
+constexpr std::uint64_t max_npy_header_bytes = 1 << 20;
 
 struct TypeCode {
   std::string_view code;
@@ -159,7 +159,7 @@ StoredTensor read_npy_header(std::istream& file) {
   if (file && (major < 1 || major > 3)) {
     fail("the file has .npy version {}.{}; versions 1 to 3 can be read", major, minor);
   }
-  const std::string header = read_header_text(file, major == 1 ? 2 : 4, max_header_bytes);
+  const std::string header = read_header_text(file, major == 1 ? 2 : 4, max_npy_header_bytes);
 
   StoredTensor stored = HeaderParser(header).parse();
   stored.offset_bytes = static_cast<std::uint64_t>(file.tellg());

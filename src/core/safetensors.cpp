@@ -16,7 +16,7 @@ namespace {
 using Json = nlohmann::json;
 
 /// Enough for some 15,000 tensors. Parsed JSON can take 80 times the size of its text.
-constexpr std::uint64_t max_header_bytes = 2 << 20;
+constexpr std::uint64_t max_json_header_bytes = 2 << 20;
 constexpr std::size_t length_bytes = 8;
 
 struct TypeName {
@@ -114,7 +114,7 @@ Json parse_header(const std::string& text) {
 }  // namespace
 
 StoredTensor read_safetensors_header(std::istream& file, std::string_view name, bool exact) {
-  const std::string text = read_header_text(file, length_bytes, max_header_bytes);
+  const std::string text = read_header_text(file, length_bytes, max_json_header_bytes);
   Json header = parse_header(text);
   header.erase("__metadata__");
 

@@ -13,7 +13,6 @@ namespace {
 using namespace std::chrono_literals;
 using Outcome = HttpResponse::Outcome;
 
-constexpr auto network = Error::Kind::network;
 constexpr int max_redirects = 10;
 constexpr int max_attempts = 5;
 constexpr std::chrono::milliseconds first_pause = 250ms;  // Doubles with each attempt.
@@ -85,7 +84,8 @@ Download Client::download(const FileRequest& file) {
   }
 
   if (response.outcome == Outcome::too_large) {
-    fail(network, "{} is larger than the {} allowed", file.name, format_bytes(file.max_bytes));
+    fail(Error::Kind::network, "{} is larger than the {} allowed", file.name,
+         format_bytes(file.max_bytes));
   }
   if (response.outcome == Outcome::unreachable || is_transient(response)) {
     throw Unavailable(fmt::format("cannot download {} from {}: {}", file.name, kernels_.origin,
@@ -120,14 +120,15 @@ HttpResponse Client::follow_redirects(const FileRequest& file) {
     // For good: another server must not steer a request that carries the token, even back here.
     if (request.url.origin != kernels_.origin) request.token.clear();
   }
-  fail(network, "{}: more than {} redirects", file.name, max_redirects);
+  fail(Error::Kind::network, "{}: more than {} redirects", file.name, max_redirects);
 }
 
 Url Client::redirect_target(const Url& from, const std::string& location) const {
   const std::optional<Url> to = location.empty() ? std::nullopt : parse_url(location, &from);
-  if (!to) fail(network, "{} redirects to no http or https address", from.origin);
+  if (!to) fail(Error::Kind::network, "{} redirects to no http or https address", from.origin);
   if (from.is_secure() && !to->is_secure()) {
-    fail(network, "{} redirects to {}, which is not encrypted", from.origin, to->origin);
+    fail(Error::Kind::network, "{} redirects to {}, which is not encrypted", from.origin,
+         to->origin);
   }
   // The Hub redirects a repository that changed hands, and trust does not move with it.
   if (to->origin == kernels_.origin && to->path.starts_with(kernels_.path)) {
@@ -149,8 +150,8 @@ void Client::fail_refused(const FileRequest& file, const HttpResponse& response)
     advice = fmt::format("check the name and the revision; if it is private or gated, {}",
                          settings_.token.empty() ? "set HF_TOKEN" : "check your token's access");
   }
-  fail(network, "{} refused {}: {}{}{}", kernels_.origin, file.name, describe_failure(response),
-       advice.empty() ? "" : "\n  ", advice);
+  fail(Error::Kind::network, "{} refused {}: {}{}{}", kernels_.origin, file.name,
+       describe_failure(response), advice.empty() ? "" : "\n  ", advice);
 }
 
 }  // namespace wgk::hub

@@ -13,8 +13,6 @@
 namespace wgk::hub {
 namespace {
 
-constexpr auto network = Error::Kind::network;
-
 struct Fetched {
   Snapshot snapshot;
   std::filesystem::path folder;
@@ -49,7 +47,8 @@ Snapshot Puller::current_snapshot() {
   std::optional<Snapshot> cached = cache_.find(id_.revision);
   if (cached && (settings_.offline || is_commit(id_.revision))) return *std::move(cached);
   if (settings_.offline) {
-    fail(network, "HF_HUB_OFFLINE is set, and {} has no intact copy\n  pull it once while online",
+    fail(Error::Kind::network,
+         "HF_HUB_OFFLINE is set, and {} has no intact copy\n  pull it once while online",
          settings_.cache.string());
   }
   try {
@@ -75,7 +74,8 @@ Snapshot Puller::download(bool retry) {
   Snapshot snapshot{.commit = is_commit(id_.revision) ? id_.revision : metadata.commit,
                     .files = {{"metadata.json", metadata.bytes}}};
   if (!is_commit(snapshot.commit)) {
-    fail(network, "X-Repo-Commit is {:?}, expected a commit\n  check that HF_ENDPOINT is a Hub",
+    fail(Error::Kind::network,
+         "X-Repo-Commit is {:?}, expected a commit\n  check that HF_ENDPOINT is a Hub",
          snapshot.commit.substr(0, 64));
   }
   std::uint64_t bytes_left = max_package_bytes;
@@ -96,7 +96,7 @@ std::string Puller::checked_file(const std::string& commit, const ListedFile& fi
                                         .max_bytes = max_bytes,
                                         .stall_timeout = settings_.download_timeout});
   if (!file.matches(download.bytes)) {
-    fail(network,
+    fail(Error::Kind::network,
          "{} does not match its digest in metadata.json\n"
          "  it was changed after packing or damaged on the way; nothing was cached",
          file.name);

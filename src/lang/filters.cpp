@@ -158,7 +158,7 @@ Value absolute(const Value& self, const Arguments& /*arguments*/) {
   return self.is_integer() ? Value::integer(size) : Value::floating(size);
 }
 
-Value string(const Value& self, const Arguments& /*arguments*/) {
+Value as_text(const Value& self, const Arguments& /*arguments*/) {
   if (self.is_undefined() || self.is_none() || self.is_object()) {
     fail("expected a string, number, boolean or list, found {}", describe(self));
   }
@@ -234,7 +234,7 @@ constexpr Filter filters[] = {
     {"bool", Brackets::never,
      [](const Value& s, const Arguments&) -> Value { return s.as_bool(); }},
     {"abs", Brackets::never, absolute},
-    {"string", Brackets::never, string},
+    {"string", Brackets::never, as_text},
     {"tojson", Brackets::optional, to_json_text},
     {"indent", Brackets::optional, indent},
     {"trim", Brackets::never,

@@ -11,7 +11,6 @@ namespace {
 
 using enum Token::Kind;
 
-constexpr std::size_t npos = std::string_view::npos;
 constexpr std::string_view escapes = "ntrbfv'\"\\";
 constexpr std::string_view escaped = "\n\t\r\b\f\v'\"\\";
 

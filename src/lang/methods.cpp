@@ -12,8 +12,6 @@
 namespace wgk::lang {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 /// Collects strings, and stops early if there are too many.
 class StringList {
  public:

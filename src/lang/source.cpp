@@ -14,7 +14,6 @@
 namespace wgk::lang {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
 constexpr std::string_view blanks = " \t";
 
 struct Include {

@@ -22,7 +22,7 @@ std::string shift_letters(std::string_view text, char from_a, char to_a) {
 /// For a decimal number that no double holds: whether it is too large, rather than too small.
 bool overflows(std::string_view number) {
   const std::size_t exponent = number.find_first_of("eE");
-  if (exponent != std::string_view::npos) return number[exponent + 1] != '-';
+  if (exponent != npos) return number[exponent + 1] != '-';
   return number.find_first_of("123456789") < number.find('.');
 }
 
@@ -91,7 +91,7 @@ std::size_t find_text(std::string_view text, std::string_view part, std::size_t 
     matched = extend(matched, text[i]);
     if (matched == part.size()) return i + 1 - matched;
   }
-  return std::string_view::npos;
+  return npos;
 }
 
 std::string abbreviate(std::string_view text) {

@@ -7,6 +7,8 @@
 // Text is UTF-8. Letter case and white space are those of ASCII.
 namespace wgk::lang {
 
+inline constexpr std::size_t npos = std::string_view::npos;
+
 inline constexpr std::string_view white_space = " \t\n\r\f\v";
 
 [[nodiscard]] constexpr bool is_digit(char c) {

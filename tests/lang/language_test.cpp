@@ -53,7 +53,7 @@ Rendered render(const Files& files) {
 std::vector<std::string> spell(const std::vector<NameUse>& uses) {
   std::vector<std::string> spelled;
   spelled.reserve(uses.size());
-  for (const auto& [name, member, only_tested] : uses) {
+  for (const auto& [name, member, only_tested, position] : uses) {
     spelled.push_back(fmt::format("{}.{}{}", name, member, only_tested ? "?" : ""));
   }
   return spelled;
