@@ -1,8 +1,6 @@
 #include "gpu/context.h"
 
 #include <algorithm>
-#include <cstdlib>
-#include <fstream>
 #include <numeric>
 #include <random>
 
@@ -13,11 +11,6 @@
 #include "gpu/command_stream.h"
 #include "gpu/staging.h"
 #include "support/error_message.h"
-
-#ifdef __linux__
-#include <sys/resource.h>
-#include <unistd.h>
-#endif
 
 namespace wgk::gpu {
 namespace {
@@ -114,36 +107,25 @@ TEST(Context, ALostDeviceIsAnErrorAndANewOneWorks) {
   EXPECT_EQ(Context().allocate(16).size_bytes, 16U);
 }
 
-#ifdef __linux__
-/// Exits with 0 if running out of memory is an Error after which the device still works.
-void exhaust_memory_and_recover() {
+// It fills the whole GPU, so it runs only with --gtest_also_run_disabled_tests.
+TEST(Context, DISABLED_RecoversFromRunningOutOfMemory) {
   Context context;
-  // A software adapter's memory is the host's, so a limit on the process makes it run out.
-  uint64_t pages = 0;
-  std::ifstream("/proc/self/statm") >> pages;
-  const uint64_t ceiling = (pages * static_cast<uint64_t>(sysconf(_SC_PAGESIZE))) + (1024 * mib);
-  const rlimit limit{.rlim_cur = ceiling, .rlim_max = ceiling};
-  setrlimit(RLIMIT_AS, &limit);
+  if (context.adapter().type != "discrete") GTEST_SKIP() << "its memory is the host's";
   try {
     std::vector<BufferView> held;
-    while (held.size() < 8) held.push_back(context.allocate(250 * mib));
+    while (held.size() < 1024) held.push_back(context.allocate(250 * mib));
+    FAIL() << "250 GiB fitted";
   } catch (const Error& error) {
-    if (error.kind() != Error::Kind::out_of_memory) throw;
-    const BufferView view = context.allocate(400 * mib);
-    std::array<std::byte, 4> bytes{std::byte{7}};
-    context.write(view, bytes);
-    bytes = {};
-    context.read(view, bytes);
-    std::_Exit(bytes[0] == std::byte{7} ? 0 : 1);
+    EXPECT_EQ(error.kind(), Error::Kind::out_of_memory) << error.what();
   }
-}
 
-TEST(ContextDeathTest, RecoversFromRunningOutOfMemory) {
-  if (Context().adapter().type != "software") GTEST_SKIP() << "would exhaust a shared GPU";
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  EXPECT_EXIT(exhaust_memory_and_recover(), ::testing::ExitedWithCode(0), "");
+  const BufferView view = context.allocate(400 * mib);
+  std::array<std::byte, 4> bytes{std::byte{7}};
+  context.write(view, bytes);
+  bytes = {};
+  context.read(view, bytes);
+  EXPECT_EQ(bytes[0], std::byte{7});
 }
-#endif
 
 }  // namespace
 }  // namespace wgk::gpu

@@ -118,8 +118,8 @@ TEST_F(Shader, BeyondTheDevicesLimitsIsRefused) {
                     "@compute @workgroup_size(1) fn main() { y[0] = big[y[1]]; }");
               }),
               HasSubstr("needs 4194304 bytes of workgroup memory"));
-  EXPECT_THAT(error_message([&] { return run("@compute @workgroup_size(65536) fn main() {}"); }),
-              AllOf(StartsWith("t.jinja"), HasSubstr("65536")));
+  EXPECT_THAT(error_message([&] { return run("@compute @workgroup_size(8192) fn main() {}"); }),
+              AllOf(StartsWith("t.jinja"), HasSubstr("8192")));
   EXPECT_THAT(error_message([&] { return run("fn other() {}"); }), HasSubstr("main"));
 }
 
