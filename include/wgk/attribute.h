@@ -12,12 +12,13 @@
 
 namespace wgk {
 
-/// The value of an attribute, argument or tunable: a flag, a number, text, or a list of those.
-/// Numbers are doubles, as they are in a manifest.
+/// The value of an attribute, argument or tunable: a flag, a number, text, or a list or object of
+/// those. Numbers are doubles, as they are in a manifest.
 class Attribute {
  public:
   using List = std::vector<Attribute>;
-  using Value = std::variant<bool, double, std::string, List>;
+  using Members = std::vector<std::pair<std::string, Attribute>>;
+  using Value = std::variant<bool, double, std::string, List, Members>;
 
   Attribute(bool flag) : value_(flag) {}
   template <typename Number>
@@ -29,6 +30,13 @@ class Attribute {
   template <typename Item>
   Attribute(const std::vector<Item>& items)
       : value_(std::in_place_type<List>, items.begin(), items.end()) {}
+
+  /// Packages take a tensor attribute as an object with `dtype`, `shape` and `values`.
+  [[nodiscard]] static Attribute object(Members members) {
+    Attribute attribute(false);
+    attribute.value_ = std::move(members);
+    return attribute;
+  }
 
   [[nodiscard]] const Value& value() const { return value_; }
 

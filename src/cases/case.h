@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "cases/compare.h"
@@ -40,6 +41,9 @@ struct Metric {
   lang::Expression amount;
 };
 
+/// Each tunable's values to try, in the file's order.
+using TunableSpace = std::vector<std::pair<std::string, std::vector<Attribute>>>;
+
 /// One entry of a test.json or bench.json.
 struct Case {
   std::string name;
@@ -58,6 +62,7 @@ struct Case {
 
   lang::Object vars;
   std::vector<Metric> metrics;
+  TunableSpace tunable_space;  ///< Replaces the file's values for these tunables.
 };
 
 /// By port.

@@ -39,8 +39,9 @@ struct Tensor {
 };
 
 Tensor read_tensor(const Node& node, Fixtures& fixtures, std::uint64_t default_seed) {
-  require_known_keys(node, {"dtype", "shape", "data", "dist", "seed", "scale", "offset", "signed",
-                            "min", "max", "mod", "step", "tolerance", "relTolerance", "allowNaN"});
+  require_known_keys(
+      node, {"dtype", "shape", "data", "dist", "seed", "scale", "offset", "signed", "min", "max",
+             "mod", "step", "value", "tolerance", "relTolerance", "allowNaN"});
   const DType dtype = node["dtype"].dtype();
   Shape shape;
   for (const Node& size : node["shape"].required().items()) shape.push_back(size.integer());
@@ -83,28 +84,6 @@ std::string read_skip_gpu(const Node& node) {
   return "skipGpu: " + node["reason"].text_or(node["category"].text_or("no reason is given"));
 }
 
-Case read_case(const Node& node, Fixtures& fixtures, FileKind kind) {
-  Case named{.name = node["name"].text(), .preset = node["preset"].text_or("")};
-  try {
-    require_known_keys(node, {"name", "description", "provenance", "attrs", "args", "tunables",
-                              "inputs", "outputs", "tolerance", "relTolerance", "allowNaN",
-                              "skipGpu", "requires", "preset", "vars", "bench"});
-    Case item = named;
-    item.skip_gpu_reason = read_skip_gpu(node["skipGpu"]);
-    item.requirements = package::read_requirements(node["requires"]);
-    item.attrs = read_attributes(node["attrs"]);
-    item.args = read_attributes(node["args"]);
-    item.tunables = read_attributes(node["tunables"]);
-    read_tensors(node, fixtures, kind, item);
-    for (const Node& var : node["vars"].members()) item.vars.set(var.key(), var.value());
-    item.metrics = read_metrics(node["bench"]["metrics"]);
-    return item;
-  } catch (const Unknown& unknown) {
-    named.skip_reason = unknown.what();
-    return named;
-  }
-}
-
 TunableSpace read_tunable_space(const Node& node) {
   TunableSpace space;
   for (const Node& tunable : members_of(node)) {
@@ -114,6 +93,29 @@ TunableSpace read_tunable_space(const Node& node) {
     space.emplace_back(tunable.key(), std::get<Attribute::List>(listed.begin()->second.value()));
   }
   return space;
+}
+
+Case read_case(const Node& node, Fixtures& fixtures, FileKind kind) {
+  Case named{.name = node["name"].text(), .preset = node["preset"].text_or("")};
+  try {
+    require_known_keys(node, {"name", "description", "provenance", "attrs", "args", "tunables",
+                              "inputs", "outputs", "tolerance", "relTolerance", "allowNaN",
+                              "skipGpu", "requires", "preset", "vars", "bench", "tunableSpace"});
+    Case item = named;
+    item.skip_gpu_reason = read_skip_gpu(node["skipGpu"]);
+    item.requirements = package::read_requirements(node["requires"]);
+    item.attrs = read_attributes(node["attrs"]);
+    item.args = read_attributes(node["args"]);
+    item.tunables = read_attributes(node["tunables"]);
+    read_tensors(node, fixtures, kind, item);
+    for (const Node& var : node["vars"].members()) item.vars.set(var.key(), var.value());
+    item.metrics = read_metrics(node["bench"]["metrics"]);
+    item.tunable_space = read_tunable_space(node["tunableSpace"]);
+    return item;
+  } catch (const Unknown& unknown) {
+    named.skip_reason = unknown.what();
+    return named;
+  }
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "cases/case.h"
@@ -14,9 +13,6 @@ namespace wgk::cases {
 
 /// The two files differ only in the tolerance of a case that states none.
 enum class FileKind { test, bench };
-
-/// Each tunable's values to try, in the file's order.
-using TunableSpace = std::vector<std::pair<std::string, std::vector<Attribute>>>;
 
 struct CaseFile {
   std::string origin;       ///< How messages name the file.

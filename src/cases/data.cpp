@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <type_traits>
 
 #include "cases/parallel.h"
 #include "core/dtype.h"
@@ -70,6 +71,12 @@ double element(const LinearMod& data, std::size_t index, std::size_t /*count*/) 
 
 template <typename Formula>
 void fill(HostTensor& tensor, const Formula& data) {
+  constexpr bool is_real = std::is_same_v<Formula, Normal> || std::is_same_v<Formula, Uniform>;
+  const bool clamps = is_real && !is_floating(tensor.dtype());
+  const RandomInteger range = any_integer(tensor.dtype());
+  const auto clamped = [&](double value) {
+    return std::clamp(value, static_cast<double>(range.min), static_cast<double>(range.max - 1));
+  };
   constexpr std::size_t block_size = 4096;
   constexpr std::size_t task_size = 64 * block_size;
   const std::size_t count = tensor.element_count();
@@ -79,6 +86,7 @@ void fill(HostTensor& tensor, const Formula& data) {
     for (std::size_t first = task * task_size; first < end; first += block_size) {
       const auto values = std::span(block).first(std::min(block_size, end - first));
       for (std::size_t i = 0; i < values.size(); ++i) values[i] = element(data, first + i, count);
+      if (clamps) std::ranges::transform(values, values.begin(), clamped);
       write_elements(tensor, first, values);
     }
   });
@@ -95,6 +103,14 @@ void fill(HostTensor& tensor, const Cycle& data) {
 }
 
 }  // namespace
+
+RandomInteger any_integer(DType dtype, std::uint64_t seed) {
+  if (dtype == DType::boolean) return {seed, 0, 2};
+  const std::int64_t count = std::int64_t{1}
+                             << std::min<std::size_t>(8 * host_element_bytes(dtype), 54);
+  const bool is_unsigned = dtype == DType::uint8 || dtype == DType::uint32;
+  return is_unsigned ? RandomInteger{seed, 0, count} : RandomInteger{seed, -count / 2, count / 2};
+}
 
 HostTensor generate(const Data& data, DType dtype, const Shape& shape) {
   HostTensor tensor(dtype, shape);

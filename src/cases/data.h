@@ -57,8 +57,11 @@ struct LinearMod {
 /// The recipe for a tensor's elements.
 using Data = std::variant<Cycle, Linspace, Waves, Normal, Uniform, RandomInteger, LinearMod>;
 
-/// Random elements are the same on every platform and for any number of threads.
-/// Throws Error if a value is out of an integer dtype's range.
+/// Every value of an integer dtype or bool that a double holds too.
+[[nodiscard]] RandomInteger any_integer(DType dtype, std::uint64_t seed = 0);
+
+/// Random elements are the same on every platform and for any number of threads. Normal and uniform
+/// ones are clamped to an integer dtype's range; for any other value outside it, this throws Error.
 [[nodiscard]] HostTensor generate(const Data& data, DType dtype, const Shape& shape);
 
 /// Standard normal floats, integers from 0 to 99, or fair booleans.

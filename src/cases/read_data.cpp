@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <charconv>
 #include <functional>
-#include <limits>
 #include <string_view>
 
 #include "core/dtype.h"
 #include "core/elements.h"
 #include "core/fail.h"
 #include "core/suggest.h"
+#include "lang/attributes.h"
 
 namespace wgk::cases {
 namespace {
@@ -17,10 +17,7 @@ namespace {
 double to_number(const lang::Value& value) {
   if (value.is_bool()) return value.as_bool() ? 1 : 0;
   if (value.is_string()) {
-    const std::string& text = value.as_string();
-    if (text == "NaN") return std::numeric_limits<double>::quiet_NaN();
-    if (text == "Infinity") return std::numeric_limits<double>::infinity();
-    if (text == "-Infinity") return -std::numeric_limits<double>::infinity();
+    if (const auto number = lang::non_finite_named(value.as_string())) return *number;
   }
   return value.as_number();
 }
@@ -129,25 +126,43 @@ std::int64_t integer_above(const Node& node, std::int64_t bound) {
 std::string dist_of(const Node& tensor, DType dtype) {
   if (tensor["dist"]) return tensor["dist"].text();
   if (tensor["min"] || tensor["max"]) return "randint";
+  if (tensor["value"]) return "constant";
   const bool tuned_default = tensor["seed"] || tensor["scale"] || tensor["offset"];
   return tuned_default && is_floating(dtype) ? "normal" : "empty";
 }
 
+RandomInteger read_integer_range(const Node& tensor, std::uint64_t seed) {
+  const std::int64_t min = tensor["min"].or_default(0).integer();
+  return {seed, min, integer_above(tensor["max"], min)};
+}
+
+Data read_uniform(const Node& tensor, DType dtype, std::uint64_t seed) {
+  if (tensor["min"] || tensor["max"]) {
+    if (!is_floating(dtype)) return read_integer_range(tensor, seed);
+    const double min = tensor["min"].or_default(0).number();
+    return Uniform{seed, tensor["max"].number() - min, min, false};
+  }
+  if (dtype == DType::boolean) return any_integer(dtype, seed);
+  return Uniform{seed, tensor["scale"].or_default(1).number(),
+                 tensor["offset"].or_default(0).number(), tensor["signed"].flag_or(true)};
+}
+
 std::optional<Data> read_dist(const Node& tensor, const DataContext& context) {
   const std::string dist = dist_of(tensor, context.dtype);
-  require_known(tensor["dist"], "dist", dist,
-                {"normal", "uniform", "randint", "linearMod", "q4pair", "empty"});
+  require_known(
+      tensor["dist"], "dist", dist,
+      {"normal", "uniform", "uniformBits", "randint", "constant", "linearMod", "q4pair", "empty"});
   const std::uint64_t seed =
       tensor["seed"] ? static_cast<std::uint64_t>(tensor["seed"].integer()) : context.default_seed;
-  const double scale = tensor["scale"].or_default(1).number();
-  const double offset = tensor["offset"].or_default(0).number();
-  if (dist == "normal") return Normal{seed, scale, offset};
-  if (dist == "uniform") return Uniform{seed, scale, offset, tensor["signed"].flag_or(true)};
-  if (dist == "q4pair") return RandomInteger{seed, 0, 256};
-  if (dist == "randint") {
-    const std::int64_t min = tensor["min"] ? tensor["min"].integer() : 0;
-    return RandomInteger{seed, min, integer_above(tensor["max"], min)};
+  if (dist == "normal") {
+    return Normal{seed, tensor["scale"].or_default(1).number(),
+                  tensor["offset"].or_default(0).number()};
   }
+  if (dist == "uniformBits" && !is_floating(context.dtype)) return any_integer(context.dtype, seed);
+  if (dist == "uniform" || dist == "uniformBits") return read_uniform(tensor, context.dtype, seed);
+  if (dist == "constant") return read_constant(tensor["value"], context.dtype);
+  if (dist == "q4pair") return RandomInteger{seed, 0, 256};
+  if (dist == "randint") return read_integer_range(tensor, seed);
   if (dist == "linearMod") {
     return LinearMod{integer_above(tensor["mod"], 0),
                      tensor["step"] ? tensor["step"].integer() : 1};

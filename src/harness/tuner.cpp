@@ -13,12 +13,14 @@ namespace wgk::harness {
 namespace {
 
 /// No tunables at all, then every combination of the values of those that the package has.
-std::vector<Attributes> combinations(const Suite& suite, const cases::TunableSpace& overrides) {
+std::vector<Attributes> combinations(const Sample& sample, const cases::TunableSpace& overrides) {
+  const Suite& suite = *sample.suite;
   constexpr std::size_t most_combinations = 10'000;
   const lang::Object known = package::all_tunables(suite.package->manifest());
   std::set<std::string> used;
   std::vector<Attributes> product(1);
-  for (const cases::TunableSpace* space : {&overrides, &suite.file.tunable_space}) {
+  for (const cases::TunableSpace* space :
+       {&overrides, &sample.item->tunable_space, &suite.file.tunable_space}) {
     for (const auto& [name, values] : *space) {
       if (!known.contains(name) || !used.insert(name).second) continue;
       if (product.size() * values.size() > most_combinations) {
@@ -75,7 +77,7 @@ std::string_view to_string(RecordChange change) {
 TuneResult Tuner::tune(Sample& sample) {
   TuneResult result(sample);
   if (sample.settled) return result;
-  std::vector<Trial> trials = distinct_trials(sample, combinations(*sample.suite, options_.space),
+  std::vector<Trial> trials = distinct_trials(sample, combinations(sample, options_.space),
                                               context_.profile(), options_.variant);
   if (trials[0].plan->passes.empty()) {
     result.outcome = {Status::skipped, "it has nothing to run"};

@@ -40,7 +40,8 @@ class ValueBuilder {
  public:
   bool null() { return add(Value::none()); }
   bool boolean(bool flag) { return add(flag); }
-  bool number_integer(std::int64_t number) { return add(number); }
+  /// Called only after a minus sign, so a zero here was written -0.
+  bool number_integer(std::int64_t number) { return add(number == 0 ? Value(-0.0) : number); }
   bool number_unsigned(std::uint64_t number) { return add(number); }
   bool number_float(double number, const std::string& /*text*/) { return add(number); }
   bool string(std::string& text) { return add(text); }

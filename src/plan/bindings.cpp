@@ -59,8 +59,12 @@ std::string declare_struct(const BindingEntry& entry) {
   for (const package::UniformField& field : entry.fields) {
     fields += fmt::format("{} {}: {}", fields.empty() ? "" : ",", field.name, field.type);
   }
-  for (std::size_t pad = 0; (entry.fields.size() + pad) % words_per_uniform_row != 0; ++pad) {
-    fields += fmt::format(", _pad{}: u32", pad);
+  for (std::size_t count = entry.fields.size(), pad = 0; count % words_per_uniform_row != 0;
+       ++pad) {
+    const std::string name = fmt::format("_pad{}", pad);
+    if (package::find_named(entry.fields, name) != nullptr) continue;  // The manifest wrote it out.
+    fields += fmt::format(", {}: u32", name);
+    ++count;
   }
   return fmt::format("struct {} {{{} }};\n", entry.struct_name, fields);
 }

@@ -15,7 +15,8 @@ constexpr std::array<std::uint32_t, 6> subgroup_widths{4, 8, 16, 32, 64, 128};
 /// Like a large discrete GPU.
 DeviceProfile full_device() {
   return {.features = {"shader-f16", "subgroups", "timestamp-query"},
-          .wgsl_language_features = {"packed_4x8_integer_dot_product"},
+          .wgsl_language_features = {"packed_4x8_integer_dot_product", "pointer_composite_access",
+                                     "subgroup_id"},
           .limits = {.max_buffer_size = std::uint64_t{64} << 30,
                      .max_storage_buffer_binding_size = std::uint64_t{2} << 30,
                      .max_storage_buffers_per_shader_stage = 64,

@@ -33,6 +33,13 @@ void CallKey::add_attribute(const Attribute& attribute) {
     add_scalar(items->size());
     for (const Attribute& item : *items) add_attribute(item);
   }
+  if (const auto* members = std::get_if<Attribute::Members>(&value)) {
+    add_scalar(members->size());
+    for (const auto& [key, member] : *members) {
+      add_text(key);
+      add_attribute(member);
+    }
+  }
 }
 
 void CallKey::add_attributes(const Attributes& attributes) {

@@ -7,6 +7,7 @@
 
 #include "cases/case_file.h"
 #include "core/elements.h"
+#include "lang/attributes.h"
 #include "lang/json.h"
 #include "support/error_message.h"
 #include "support/shared_data.h"
@@ -65,6 +66,8 @@ TEST(CaseData, FollowsEachFormula) {
        {3, 3}},
       {"int32", R"("dist": "linearMod", "mod": 5, "step": 3)", {0, 3, 1, 4}},
       {"float32", R"("min": 7, "max": 8)", {7, 7}},
+      {"int32", R"("dist": "constant", "value": -5)", {-5, -5}},
+      {"float16", R"("value": "Infinity")", {inf}},
       {"int32", "", {0, 0}},
       {"float32", R"("data": {"kind": "values", "values": []})", {}},
   };
@@ -90,6 +93,12 @@ TEST(CaseData, RandomValuesFillTheirRange) {
       {"float32", R"("dist": "uniform", "scale": 2, "offset": 10)", 8, 12, 0.01},
       {"float32", R"("dist": "uniform", "signed": false)", 0, 1, 0.01},
       {"int32", R"("dist": "randint", "min": -3, "max": 4)", -3, 3, 0},
+      {"int8", R"("dist": "uniform", "min": 2, "max": 6)", 2, 5, 0},
+      {"float32", R"("dist": "uniform", "min": 0.5, "max": 3)", 0.5, 3, 0.01},
+      {"bool", R"("dist": "uniform")", 0, 1, 0},
+      {"uint8", R"("dist": "normal", "scale": 200)", 0, 255, 0},
+      {"int8", R"("dist": "uniformBits")", -128, 127, 0},
+      {"uint32", R"("dist": "uniformBits")", 0, 0x1p32, 0x1p22},
       {"uint8", R"("dist": "q4pair", "seed": 5)", 0, 255, 0},
   };
   for (const auto& [dtype, members, low, high, slack] : rows) {
@@ -157,6 +166,27 @@ TEST(CaseFile, WhatIsUnknownSkipsTheCaseAndSaysWhy) {
   EXPECT_THAT(parse_case(R"("skipGpu": {"category": "c", "reason": "subnormals"})").skip_gpu_reason,
               HasSubstr("subnormals"));
   EXPECT_EQ(parse_case(R"("$comment": "", "attrs": {"$comment": {}})").skip_reason, "");
+}
+
+TEST(CaseFile, AttributesMayBeTensorsAndNotFinite) {
+  const Case item = parse_case(R"("attrs": {"top": "Infinity", "mode": "edge",
+      "table": {"dtype": "float32", "values": ["NaN", "-Infinity", -0, 0]}})");
+  const lang::Value attrs = lang::to_object(item.attrs);
+  EXPECT_EQ(attrs["top"].as_number(), inf);
+  EXPECT_EQ(attrs["mode"].as_string(), "edge");
+  EXPECT_EQ(attrs["table"]["dtype"].as_string(), "float32");
+  const lang::List& values = attrs["table"]["values"].as_list();
+  EXPECT_TRUE(std::isnan(values.at(0).as_number()));
+  EXPECT_EQ(values.at(1).as_number(), -inf);
+  EXPECT_TRUE(std::signbit(values.at(2).as_number()));
+  EXPECT_FALSE(std::signbit(values.at(3).as_number()));
+}
+
+TEST(CaseFile, ACaseMayHaveItsOwnTunableSpace) {
+  const TunableSpace space = parse_case(R"("tunableSpace": {"TILE": [4, 8]})").tunable_space;
+  ASSERT_EQ(space.size(), 1);
+  EXPECT_EQ(space[0].first, "TILE");
+  EXPECT_EQ(space[0].second.size(), 2);
 }
 
 TEST(CaseFile, TolerancesComeFromTheOutputThenTheCaseThenTheKindOfFile) {

@@ -283,6 +283,42 @@ TEST(Bindings, EveryFormIsDeclaredAndPacked) {
   EXPECT_FALSE(plan.slots[3].zero_init);
 }
 
+TEST(Bindings, PaddingNeverRepeatsTheNameOfAField) {
+  const auto package = test_package(with_pass(R"("dispatch": {"x": 1}, "bindings": [{"name": "p",
+    "struct": [{"name": "n", "type": "u32", "value": 1},
+               {"name": "_pad0", "type": "u32", "internal": true}]}])"));
+  EXPECT_THAT(shaders(make_plan(*package, on_x(), full)),
+              ElementsAre(HasSubstr("{ n: u32, _pad0: u32, _pad1: u32, _pad2: u32 };")));
+}
+
+TEST(Derives, TakeWhatPublishedManifestsWrite) {
+  const Attribute table = Attribute::object({{"shape", {2, 1}}, {"values", {5, 6}}});
+  const std::vector<std::pair<std::string, std::string>> rows{
+      {"attrs.table.values | length", "2"},
+      {"sameShape(attrs.table.shape, [2, 1])", "true"},
+      {"unset is defined", "false"},
+      {"unset if unset else [7]", "[7]"},
+      {"pick([[has(attrs, 'order'), attrs.order]], reversedAxes(3) | reverse)", "[0, 1, 2]"},
+      {"tunables.EXTRA if tunables.EXTRA is defined else 3", "3"},
+      {"max(1, device.adapterInfo.missing) > 0", "false"},
+      {"tensorDtypes.bias == 'bool'", "false"},
+      {"-340282346638528859811704183484516925440", "-3.4028234663852886e+38"},
+      {"shapes.x[:-1] + [ranks.x]", "[1]"},
+      {"device.wgslLanguageFeatures.has('subgroup_id')", "true"},
+  };
+  for (const auto& [expression, expected] : rows) {
+    const auto package = test_package(
+        R"({"inputs": {"x": {"dtype": "T"}, "bias": {"dtype": "T", "optional": true, "shape": []}},
+            "attributes": {"table": {}, "order": {}},
+            "derive": {"unset": "attrs.order", "result": ")" +
+            expression + "\"}}",
+        {{"a.jinja", "{{ result }}"}});
+    EXPECT_THAT(shaders(make_plan(*package, on_x({8}, {.attrs = {{"table", table}}}), full)),
+                ElementsAre(expected))
+        << expression;
+  }
+}
+
 TEST(Bindings, WhatWebGpuWouldRefuseIsRefusedFirst) {
   const auto field = [](const std::string& keys) {
     return R"([{"name": "p", "struct": [{"name": "n", )" + keys + "}]}]";
