@@ -43,10 +43,10 @@ bool is_beyond(const cases::Case& item, const package::Manifest& manifest,
 
 class Checker {
  public:
-  explicit Checker(const package::Package& package)
+  Checker(const package::Package& package, Kind unknown_member)
       : package_(package), manifest_(package.manifest()), has_templates_(has_templates(package)) {
     for (const std::string& warning : package.warnings()) add(Kind::warning, warning);
-    check_names(package, has_templates_, report_.findings);
+    check_names(package, {has_templates_, unknown_member}, report_.findings);
     explained_ = check_reach(manifest_, report_.findings);
   }
 
@@ -113,10 +113,11 @@ class Checker {
   }
 
   CasePlan plan_case(const cases::Case& item, const DeviceProfile& device) {
-    CasePlan result{.name = item.name, .device = device.name};
-    result.skip_reason =
-        plan::unmet_requirement(item.requirements, device).value_or(item.skip_reason);
-    if (!result.skip_reason.empty()) return result;
+    CasePlan result{.name = item.name,
+                    .device = device.name,
+                    .skip_reason = plan::unmet_requirement(item.requirements, device).value_or(""),
+                    .error = item.skip_reason};
+    if (!result.skip_reason.empty() || !result.error.empty()) return result;
     try {
       plan::Plan plan = make_plan(cases::to_request(item, package_), device);
       result.variant_id = plan.variant_id;
@@ -243,12 +244,12 @@ class Checker {
 
 Report check_package(const package::Package& package, const std::vector<DeviceProfile>& devices,
                      const std::optional<Compiler>& compiler) {
-  return Checker(package).check_own_cases(devices, compiler);
+  return Checker(package, Kind::malformed).check_own_cases(devices, compiler);
 }
 
 Report check_cases(const package::Package& package, const cases::CaseFile& file,
                    const std::vector<DeviceProfile>& devices) {
-  return Checker(package).plan_cases(file, devices);
+  return Checker(package, Kind::warning).plan_cases(file, devices);
 }
 
 }  // namespace wgk::check

@@ -65,9 +65,9 @@ std::string complaint(const lang::NameUse& use, const Scope& scope) {
   return fmt::format("unknown name \"{}\"{}", name, did_you_mean(name, known));
 }
 
-/// Whether the template asks somewhere if this name is defined.
-bool is_guarded(const lang::NameUse& use, const lang::Template& source) {
-  return std::ranges::any_of(source.names(), [&](const lang::NameUse& test) {
+/// Whether one of `all` asks if this name is defined.
+bool is_guarded(const lang::NameUse& use, const std::vector<lang::NameUse>& all) {
+  return std::ranges::any_of(all, [&](const lang::NameUse& test) {
     return test.only_tested && test.name == use.name &&
            (test.member.empty() || test.member == use.member);
   });
@@ -75,11 +75,8 @@ bool is_guarded(const lang::NameUse& use, const lang::Template& source) {
 
 class NameChecker {
  public:
-  NameChecker(const package::Package& package, bool with_templates, Findings& findings)
-      : package_(package),
-        manifest_(package.manifest()),
-        with_templates_(with_templates),
-        findings_(findings) {}
+  NameChecker(const package::Package& package, const NameOptions& options, Findings& findings)
+      : package_(package), manifest_(package.manifest()), options_(options), findings_(findings) {}
 
   void run() {
     const Scope device = plan::device_scope({});
@@ -107,7 +104,11 @@ class NameChecker {
   void check(const std::vector<lang::NameUse>& uses, const Scope& scope, const std::string& place) {
     for (const lang::NameUse& use : uses) {
       if (is_defined(use, scope) || findings_.all().size() >= max_complaints) continue;
-      findings_.add(Finding::Kind::malformed, place + ": " + complaint(use, scope));
+      // An unknown member is only undefined, whereas an unknown name fails even behind a test.
+      const bool is_member = scope.find(use.name) != nullptr;
+      if (is_member && is_guarded(use, uses)) continue;
+      findings_.add(is_member ? options_.unknown_member : Finding::Kind::malformed,
+                    place + ": " + complaint(use, scope));
     }
   }
 
@@ -143,8 +144,14 @@ class NameChecker {
     scope.set("values", object_with(rules.read_inputs));
     scope.set("origins", *request.find("present"));
     check(rules.checks, scope);
-    scope.set("axis", true);
-    for (const package::ShapeRule& rule : rules.shapes) check({rule.rank, rule.size}, scope);
+    for (const package::ShapeRule& rule : rules.shapes) {
+      check(rule.rank, scope);
+      Scope for_axis(&scope);
+      for_axis.set("axis", true);
+      derive(rule.derives, for_axis);
+      check(rule.checks, for_axis);
+      check(rule.size, for_axis);
+    }
   }
 
   void check(const package::Variant& variant, const Scope& outer) {
@@ -180,7 +187,7 @@ class NameChecker {
     if (pass.dispatch.workgroup_size) check(*pass.dispatch.workgroup_size, scope);
     for (const package::Binding& binding : pass.bindings) check(*binding.entry, scope);
     scope.set("env", object_with({"device", "wgsl"}));
-    if (with_templates_) check_template(pass, scope);
+    if (options_.with_templates) check_template(pass, scope);
   }
 
   void check(const package::BindingEntry& entry, const Scope& scope) {
@@ -202,8 +209,8 @@ class NameChecker {
     try {
       const lang::Template& source = package_.shader(pass.shader);
       for (const lang::NameUse& use : source.names()) {
-        if (is_defined(use, scope) || unknown.size() == max_complaints || is_guarded(use, source))
-          continue;
+        if (is_defined(use, scope) || unknown.size() == max_complaints) continue;
+        if (is_guarded(use, source.names())) continue;
         unknown.push_back({use, fmt::format("{}: {}: {}", package_.id(), source.place_of(use),
                                             complaint(use, scope))});
       }
@@ -219,7 +226,7 @@ class NameChecker {
 
   const package::Package& package_;
   const package::Manifest& manifest_;
-  bool with_templates_;
+  NameOptions options_;
   Findings& findings_;
   /// For each template, the names that no pass so far has defined.
   std::map<std::string, std::vector<Unknown>> unknown_in_templates_;
@@ -227,8 +234,8 @@ class NameChecker {
 
 }  // namespace
 
-void check_names(const package::Package& package, bool with_templates, Findings& findings) {
-  NameChecker(package, with_templates, findings).run();
+void check_names(const package::Package& package, const NameOptions& options, Findings& findings) {
+  NameChecker(package, options, findings).run();
 }
 
 }  // namespace wgk::check

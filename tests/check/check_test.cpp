@@ -89,6 +89,28 @@ TEST(Check, FindsUndefinedNamesEvenWhereNoCaseGoes) {
       ElementsAre(HasSubstr("checks[0].require: in its message: unknown name \"origins.z\"")));
 }
 
+TEST(Check, ATestExcusesAMemberButNotABareName) {
+  EXPECT_THAT(findings(R"({"derive": {"a": "tunables.N if tunables.N is defined else 1"}})"),
+              IsEmpty());
+  EXPECT_THAT(findings(R"({"derive": {"a": "n if n is defined else 1"}})"),
+              ElementsAre(HasSubstr("derive.a: unknown name \"n\"")));
+}
+
+TEST(Check, FollowsTheNamesOfAShapeRule) {
+  const auto with_rule = [](const std::string& rule) {
+    return findings(R"({"outputs": {"y": {"dtype": "T"}}})",
+                    {{"wgk.json", R"({"version": 1, "shapes": {"y": {)" + rule + "}}}"}});
+  };
+  const std::string sound = R"("derive": {"n": "shapes.x[axis]"}, "size": "n", )";
+  EXPECT_THAT(
+      with_rule(sound + R"("rank": 1, "checks": [{"require": "n > 0", "message": "{{ n }}"}])"),
+      IsEmpty());
+  EXPECT_THAT(with_rule(sound + R"("rank": 1, "checks": [{"require": "m > 0", "message": ""}])"),
+              ElementsAre(HasSubstr("shapes.y.checks[0].require: unknown name \"m\"")));
+  EXPECT_THAT(with_rule(sound + R"("rank": "axis")"),
+              ElementsAre(HasSubstr("shapes.y.rank: unknown name \"axis\"")));
+}
+
 TEST(Check, PointsIntoTemplates) {
   EXPECT_THAT(
       findings("{}", {{"a.jinja", "{% include \"b.jinja\" %}"}, {"b.jinja", "\n {{ lanes }}"}}),
