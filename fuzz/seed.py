@@ -1,4 +1,4 @@
-"""Writes a fuzz target's first inputs: python fuzz/seed.py TARGET FOLDER, from the checkout's root."""
+"""Writes a fuzz target's first inputs. From the root: python fuzz/seed.py TARGET FOLDER"""
 
 import hashlib
 import io
@@ -73,7 +73,7 @@ def tensor_files() -> Iterator[bytes]:
             yield safetensors.numpy.save({"x": tensor, "y": tensor}, metadata={"format": "np"})
             for version, stored in (((1, 0), tensor), ((2, 0), tensor.T), ((3, 0), tensor)):
                 file = io.BytesIO()
-                np.lib.format.write_array(file, stored, version)
+                np.lib.format.write_array(file, stored, version)  # type: ignore[no-untyped-call]
                 yield file.getvalue()
 
 

@@ -9,6 +9,7 @@
 #include "plan/division.h"
 #include "plan/enable_lines.h"
 #include "plan/output_shapes.h"
+#include "wgsl/depth.h"
 
 namespace wgk::plan {
 namespace {
@@ -35,6 +36,10 @@ class Renderer {
     for (lang::SourceLine& origin : shader.origins) {
       origin.file = shown(origin.file);
       budget.spend_on_making(static_cast<double>(sizeof(origin) + origin.file.size()));
+    }
+    if (const auto excess = wgsl::find_excess_depth(shader.wgsl)) {
+      const lang::SourceLine& origin = shader.origins.at(excess->line_index);
+      fail("{}:{}: {}", origin.file, origin.line, excess->cause);
     }
     for (const std::string& feature : add_enable_lines(shader)) {
       if (device_.features.contains(feature)) continue;

@@ -134,7 +134,7 @@ def test_trust_does_not_follow_a_repository_to_a_new_owner(wgk, hub, files, comm
 def test_a_hub_package_cannot_read_the_built_in_common_folder(wgk, hub, files, root):
     part = next((root / "kernels/common").glob("*.jinja")).name
     hub.publish(ID, with_metadata(files | {SHADER: f'{{% include "common/{part}" %}}'.encode()}))
-    assert f"common/{part}" in wgk.error("explain", ID, "--input", "x=random:4")
+    assert f"common/{part}" in wgk.error("run", ID, "--input", "x=random:4")
 
 
 # Tokens and redirects

@@ -18,12 +18,14 @@ PORTS = {
 }
 INPUTS_THAT_ARE_ATTRIBUTES = {"pads", "axes"}
 
-KNOWN_DIFFERENCES = {
-    "test_maxunpool_export_with_output_shape": (
-        "ONNX unpools into the inferred shape and pads that; wgk indexes output_shape, "
-        "which undoes a MaxPool, as ONNX Runtime does"
-    ),
-}
+ONNX_VERSION = tuple(map(int, onnx.__version__.split(".")[:2]))
+
+KNOWN_DIFFERENCES = {}
+if ONNX_VERSION < (1, 24):
+    KNOWN_DIFFERENCES["test_maxunpool_export_with_output_shape"] = (
+        "before 1.24, ONNX unpools into the inferred shape and pads that; wgk indexes "
+        "output_shape, which undoes a MaxPool, as ONNX Runtime does"
+    )
 
 
 class WrongValuesError(AssertionError):

@@ -35,12 +35,12 @@ TEST(BindingLimit, SplitsACallAlongAnIndependentAxis) {
 
 TEST(BindingLimit, RefusesWhatCannotBeSplitWithBothSizes) {
   const HostTensor x = tensor({1, 1, 5000}, {0});
-  for (const OperatorCall& call : std::vector<OperatorCall>{
-           {"GlobalMaxPool", {{"x", x}}},
-           {"LogSoftmax", {{"x", x}}},
-           {"MaxUnpool",
-            {{"x", x}, {"indices", tensor(x.shape(), {0}, DType::int64)}},
-            {{"kernel_shape", Shape{1}}}}}) {
+  for (const OperatorCall& call :
+       std::vector<OperatorCall>{{"GlobalMaxPool", {{"x", x}}},
+                                 {"LogSoftmax", {{"x", x}}},
+                                 {"MaxUnpool",
+                                  {{"x", x}, {"indices", tensor(x.shape(), {0}, DType::int64)}},
+                                  {{"kernel_shape", Shape{1}}}}}) {
     EXPECT_THAT(error_message([&] { expect_reference_output_with_small_bindings(call); }),
                 AllOf(HasSubstr("20000"), HasSubstr("16384")));
   }

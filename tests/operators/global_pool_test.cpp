@@ -8,8 +8,12 @@
 namespace wgk::testing {
 namespace {
 
-OperatorCall average_of(const HostTensor& x) { return {"GlobalAveragePool", {{"x", x}}}; }
-OperatorCall maximum_of(const HostTensor& x) { return {"GlobalMaxPool", {{"x", x}}}; }
+OperatorCall average_of(const HostTensor& x) {
+  return {"GlobalAveragePool", {{"x", x}}};
+}
+OperatorCall maximum_of(const HostTensor& x) {
+  return {"GlobalMaxPool", {{"x", x}}};
+}
 
 TEST(GlobalMaxPool, KeepsNegativesInfinityAndNaN) {
   for (const DType dtype : float_types()) {
@@ -25,7 +29,8 @@ TEST(GlobalMaxPool, FindsAMaximumOrANaNAtAnyPosition) {
       // Plane i has it at position i. The rest is negative, so padding with zero would show.
       std::vector<double> cycle(length + 1, -9);
       cycle[0] = special;
-      expect_output(maximum_of(tensor({1, length, length}, cycle)), tensor({1, length, 1}, {special}));
+      expect_output(maximum_of(tensor({1, length, length}, cycle)),
+                    tensor({1, length, 1}, {special}));
     }
   }
 }

@@ -11,7 +11,9 @@ OperatorCall pad(const HostTensor& data, const Shape& pads, const std::string& m
   return {"Pad", {{"data", data}}, {{"pads", pads}, {"mode", mode}}};
 }
 
-HostTensor row(const std::vector<double>& values) { return tensor({std::ssize(values)}, values); }
+HostTensor row(const std::vector<double>& values) {
+  return tensor({std::ssize(values)}, values);
+}
 
 TEST(Pad, RepeatsAnAxisThatIsShorterThanItsPad) {
   expect_output(pad(row({1, 2, 3}), {4, 0}, "reflect"), row({1, 2, 3, 2, 1, 2, 3}));
