@@ -161,12 +161,27 @@ def test_a_packed_built_in_pulls_and_passes_its_tests(wgk, hub, op):
     wgk("test", f"webgpu-kernels/{op}", env={"HF_HUB_OFFLINE": "1"}, timeout=600)
 
 
+def apply_diff(folder, diff):
+    """Replaces every occurrence of each hunk's `-` lines with its `+` lines."""
+    header, body = diff.split("\n", 1)
+    path = folder / header.removeprefix("--- ")
+    for hunk in body.split("@@\n"):
+        lines = hunk.splitlines(keepends=True)
+        old, new = ("".join(line[1:] for line in lines if line[0] == sign) for sign in "-+")
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+
+
 def test_the_tutorial_works(wgk, root, packed):
     page = (root / "docs/tutorial.md").read_text()
-    blocks = re.findall(r"^```sh\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
-    commands = [shlex.split(line, comments=True) for line in "".join(blocks).splitlines()]
-    assert {"new", "check", "test", "bench", "tune", "pack"} <= {words[1] for words in commands}
-    for program, *arguments in commands:
-        assert program == "wgk"
-        assert "warning" not in wgk(*arguments).stderr, arguments
-    assert (packed / "README.md").exists()
+    commands = set()
+    for kind, block in re.findall(r"^```(\w+)\n(.*?)^```", page, re.DOTALL | re.MULTILINE):
+        if kind == "diff":
+            apply_diff(wgk.folder, block)
+            continue
+        for program, *arguments in map(shlex.split, block.splitlines()):
+            assert program == "wgk"
+            assert "warning" not in wgk(*arguments).stderr, arguments
+            commands.add(arguments[0])
+    assert commands >= {"new", "check", "test", "bench", "tune", "pack"}
+    assert "| `ITEMS` | `2` |" in (packed / "README.md").read_text()
