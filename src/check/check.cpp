@@ -1,6 +1,7 @@
 #include "check/check.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "check/names.h"
@@ -65,13 +66,18 @@ class Checker {
           continue;
         }
         ++report_.case_count;
+        try_metrics(item, place);
         for (const DeviceProfile& device : devices) try_variants(item, place, device);
         try_neighbours(item, place, devices.front());
         // Benchmarks seldom add a shader that the tests lack, and compiling is slow.
         if (compiler && has_templates_ && &file == &files.front()) compile(item, *compiler);
       }
     }
-    report_unreached(devices);
+    if (report_.case_count == 0) {
+      add(Kind::warning, package_.id() + ": there are no cases, so no request was planned");
+    } else {
+      report_unreached(devices);
+    }
     return std::move(report_);
   }
 
@@ -100,6 +106,15 @@ class Checker {
       }
     }
     return files;
+  }
+
+  void try_metrics(const cases::Case& item, const std::string& place) {
+    try {
+      for (const cases::Metric& metric : item.metrics)
+        static_cast<void>(cases::evaluate(metric, item));
+    } catch (const Error& error) {
+      report_.findings.add(Kind::malformed, error.what(), place + ": " + error.what());
+    }
   }
 
   /// Throws Error also for a shader that exceeds the device's limits.
@@ -137,7 +152,10 @@ class Checker {
                                                const DeviceProfile& device) {
     std::vector<plan::Request> requests;
     for (const plan::Verdict& verdict : plan::judge_variants(package_, request, device)) {
-      if (verdict.standing == Standing::rejected) continue;
+      if (verdict.standing == Standing::rejected) {
+        first_rejections_.try_emplace(verdict.variant_id, verdict.reason);
+        continue;
+      }
       explained_.insert(verdict.variant_id);
       requests.emplace_back(request).options.variant = verdict.variant_id;
     }
@@ -220,14 +238,17 @@ class Checker {
   }
 
   void report_unreached(const std::vector<DeviceProfile>& devices) {
-    if (report_.case_count == 0) return;
     for (const package::Variant& variant : manifest_.variants) {
       const bool could_run = std::ranges::any_of(devices, [&](const DeviceProfile& device) {
         return !plan::unmet_requirement(variant.requirements, device);
       });
       if (!could_run || explained_.contains(variant.id)) continue;
-      add(Kind::warning, fmt::format("{}: variant {} takes no case on any device profile",
-                                     variant.place, variant.id));
+      const auto rejection = first_rejections_.find(variant.id);
+      add(Kind::warning, fmt::format("{}: variant {} takes no case on any device profile{}",
+                                     variant.place, variant.id,
+                                     rejection == first_rejections_.end()
+                                         ? ""
+                                         : "\n  it first fails at: " + rejection->second));
     }
   }
 
@@ -237,6 +258,7 @@ class Checker {
   Report report_;
   ShaderLimits shader_limits_;
   std::set<std::string> explained_;  ///< Variants that some case reaches, or none ever could.
+  std::map<std::string, std::string> first_rejections_;  ///< By variant.
   std::set<std::string> compiled_;
 };
 

@@ -8,7 +8,7 @@
 
 namespace wgk::check {
 
-/// Finds the variants that their clauses alone keep from ever being chosen, and returns their ids.
+/// Finds the variants that no request on any device could choose, and returns their ids.
 std::set<std::string> check_reach(const package::Manifest& manifest, Findings& findings);
 
 }  // namespace wgk::check

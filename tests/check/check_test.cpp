@@ -131,7 +131,22 @@ TEST(Check, FindsUnreachableVariants) {
                                       R"("id": "late", "when": ["ranks.x == 1", "ranks.x < 9"])"})),
               ElementsAre(HasSubstr("never is unreachable: \"1 > 2\" is never true"),
                           HasSubstr("late is unreachable: first comes first"),
-                          HasSubstr("variant unseen takes no case")));
+                          AllOf(HasSubstr("variant unseen takes no case"),
+                                HasSubstr("fails at: ranks.x == 9"))));
+}
+
+TEST(Check, FindsAMisspeltRequirement) {
+  EXPECT_THAT(findings(with_variants({R"("requires": {"features": ["subgroup"]})",
+                                      R"("requires": {"limits": {"maxBuferSize": 1}})",
+                                      R"("requires": {"features": ["subgroup-size-control"]})",
+                                      R"("requires": {"limits": {"maxBufferSize": 1}})"})),
+              ElementsAre(HasSubstr("unknown feature \"subgroup\"\n  did you mean \"subgroups\"?"),
+                          HasSubstr("variant_1 is unreachable: it requires the unknown limit")));
+}
+
+TEST(Check, SaysWhenItHadNoCaseToPlan) {
+  EXPECT_THAT(findings("{}", {{"test.json", R"({"cases": []})"}}),
+              ElementsAre("warning: my.Op: there are no cases, so no request was planned"));
 }
 
 TEST(Check, FindsRequestsThatNoVariantTakes) {

@@ -73,6 +73,13 @@ def test_an_undefined_name_is_found_where_no_case_goes(wgk, package):
     )
 
 
+def test_a_metric_must_give_a_number(wgk, package):
+    package.replace("bench.json", "numel(shapes.x)", "args.count")
+    message = wgk.error("check", "my.Scale", "--no-compile")
+    assert "my.Scale/bench.json: case f32_1024x1024: metric bandwidth: " in message
+    assert "args.count" in message
+
+
 def test_an_unknown_key_is_a_warning(wgk, package):
     package.replace("manifest.json", '"priority"', '"priorty"')
     assert 'variants[0]: unknown key "priorty"\n  did you mean "priority"?' in (
