@@ -45,7 +45,7 @@ std::string format_remark(const BenchResult& result) {
                      100 * (result.kernel->median_us / result.change->earlier_us - 1));
 }
 
-std::vector<std::string> table_row(const BenchResult& result) {
+std::vector<std::string> bench_row(const BenchResult& result) {
   const std::string variant = result.variant_id + (result.tuned ? " (tuned)" : "");
   if (!result.kernel) {
     const bool is_empty = result.outcome.status == harness::Status::passed;
@@ -69,7 +69,7 @@ void print_results(const std::vector<harness::Suite>& suites, const Adapter& ada
   print_tables(suites, results,
                {"variant", ">moved", ">kernel us", ">spread", ">floor us", ">efficiency",
                 ">call us", ">metrics", ""},
-               table_row);
+               bench_row);
   if (const auto mean = harness::mean_efficiency(results)) {
     print(
         fmt::format("\nEfficiency on {}: {:.1f}% as a geometric mean", adapter.name, 100 * *mean));

@@ -50,7 +50,7 @@ cases::TunableSpace to_space(const Attributes& tunables) {
   return space;
 }
 
-std::vector<std::string> table_row(const TuneResult& result) {
+std::vector<std::string> tune_row(const TuneResult& result) {
   if (!result.floor) return {result.item->name, std::string(to_string(result.outcome.status))};
   const auto& candidates = result.candidates;
   const auto rejected = std::ranges::count_if(candidates, [](const auto& c) { return !c.timing; });
@@ -98,7 +98,7 @@ Exit run_tuner(const TuneFlags& flags, bool json) {
   } else {
     print_tables(suites, results,
                  {">tried", ">rejected", ">default us", ">best us", ">floor us", "record", "best"},
-                 table_row);
+                 tune_row);
   }
   return count_status(results, harness::Status::failed) > 0 ? Exit::case_failed : Exit::fine;
 }

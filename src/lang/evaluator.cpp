@@ -223,8 +223,8 @@ void Evaluator::require_known(std::span<const Node> path) {
                       : value.is_namespace() ? value.as_namespace().keys()
                                              : std::vector<std::string>());
     }
-    owner =
-        abbreviate(owner + (key.is_string() ? "." + key.as_string() : "[" + describe(key) + "]"));
+    owner += key.is_string() ? "." + key.as_string() : fmt::format("[{}]", describe(key));
+    owner = abbreviate(owner);
     value = std::move(member);
   }
 }

@@ -123,7 +123,9 @@ Token Lexer::take_numeral() {
 Token Lexer::take_string() {
   for (std::size_t i = 1; i < rest_.size(); ++i) {
     if (rest_[i] == rest_.front()) return take(string, i + 1);
-    if (rest_[i] == '\\' && ++i < rest_.size() && escapes.find(rest_[i]) == npos) {
+    if (rest_[i] != '\\') continue;
+    ++i;
+    if (i < rest_.size() && escapes.find(rest_[i]) == npos) {
       rest_.remove_prefix(i - 1);
       return take(invalid, 2);
     }

@@ -50,6 +50,7 @@ Object namespace_members(const List& arguments, const Object& keywords) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-exception-escape): as_namespace throws only for other kinds of value.
 TemplateFunctions::~TemplateFunctions() {
   for (const Value& name_space : namespaces_) name_space.as_namespace() = {};
 }

@@ -110,7 +110,7 @@ double take_number(std::string_view& text) {
     text = digits.substr(infinity_name.size());
     return sign * infinity;
   }
-  if (digits.empty() || !(is_digit(digits.front()) || digits.front() == '.')) return std::nan("");
+  if (digits.empty() || (!is_digit(digits.front()) && digits.front() != '.')) return std::nan("");
 
   double number = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
