@@ -125,6 +125,7 @@ Plan Division::assemble(const ShaderMaker& make_shader) {
             .skip_bounds_checks = package.is_builtin() && package.rules().skip_bounds_checks};
   if (cut_) {
     std::vector<std::vector<Pass>> passes;
+    passes.reserve(pieces_.size());
     for (Piece& piece : pieces_) passes.push_back(piece.passes(make_shader));
     const std::int64_t per_row = ceil_div(cut_->sizes.back(), cut_->extent);
     for (std::int64_t index = 0; index < cut_->piece_count(); ++index) {

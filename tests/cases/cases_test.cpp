@@ -51,7 +51,9 @@ TEST(CaseData, FollowsEachFormula) {
     const char* members;
     std::vector<double> expected;
   } rows[] = {
-      {"float32", R"("data": {"kind": "values", "values": [1.5, "-Infinity"]})", {1.5, -double{inf}}},
+      {"float32",
+       R"("data": {"kind": "values", "values": [1.5, "-Infinity"]})",
+       {1.5, -double{inf}}},
       {"int8",
        R"("data": {"kind": "values", "values": {"$ref": "#/fixtureArrays/ramp"}})",
        {1, 2, 3}},

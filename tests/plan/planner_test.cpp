@@ -21,7 +21,9 @@ using ::testing::IsEmpty;
 using testing::test_package;
 using Standing = Verdict::Standing;
 
-const DeviceProfile full = simulated_device("full");
+DeviceProfile full() {
+  return simulated_device("full");
+}
 
 Request on_x(Shape shape = {8}, CallOptions options = {}, DType dtype = DType::float32) {
   return {.inputs = {{"x", {.dtype = dtype, .shape = std::move(shape)}}},
@@ -40,12 +42,13 @@ std::string with_pass(const std::string& pass_keys) {
 }
 
 std::string failure(const package::PackagePtr& package, const Request& request = on_x(),
-                    const DeviceProfile& device = full) {
+                    const DeviceProfile& device = full()) {
   return error_message([&] { return make_plan(*package, request, device); });
 }
 
 std::vector<std::string> shaders(const Plan& plan) {
   std::vector<std::string> texts;
+  texts.reserve(plan.passes.size());
   for (const Pass& pass : plan.passes) texts.push_back(pass.shader->wgsl);
   return texts;
 }
@@ -88,7 +91,7 @@ TEST(Contract, EachBreachHasOneClearMessage) {
     EXPECT_EQ(failure(package, request), "my.Op: " + expected);
   }
   EXPECT_NO_THROW(
-      static_cast<void>(make_plan(*package, on_x({8}, {.attrs = {{"gain", 0.1F}}}), full)));
+      static_cast<void>(make_plan(*package, on_x({8}, {.attrs = {{"gain", 0.1F}}}), full())));
 }
 
 TEST(Contract, Float16NeedsTheFeatureWhetherOrNotTheManifestAsks) {
@@ -120,8 +123,9 @@ TEST(Slots, FollowNarrowedPackedInPlaceAndOptionalPorts) {
                                             {"i", {index_dtype, {2}}},
                                             {"cache", {DType::int64, {2}}}},
                                  .options = {.outputs = {{"mask", {}}}}},
-                                full);
+                                full());
     std::vector<std::uint64_t> sizes;
+    sizes.reserve(plan.slots.size());
     for (const Slot& slot : plan.slots) sizes.push_back(slot.size_bytes);
     EXPECT_THAT(package::names_of(plan.slots), ElementsAre("x", "w", "i", "cache", "y", "mask"));
     EXPECT_THAT(sizes, ElementsAre(8, 12, 8, 16, 4, 12));
@@ -138,7 +142,7 @@ TEST(Outputs, DtypeComesFromTheCallerThenToThenAnInput) {
   const std::string ports = R"("outputs": {"y": {"dtype": "U", "shape": "shapes.x"}},
     "typeConstraints": {"T": ["float32"], "U": ["int32", "float32", "bool"]})";
   const auto dtype = [](const std::string& changes, const CallOptions& options) {
-    return make_plan(*test_package("{" + changes + "}"), on_x({8}, options), full).slots[1].dtype;
+    return make_plan(*test_package("{" + changes + "}"), on_x({8}, options), full()).slots[1].dtype;
   };
   EXPECT_EQ(dtype(ports, {}), DType::float32);
   EXPECT_EQ(dtype(ports, {.outputs = {{"y", {.dtype = DType::int32}}}}), DType::int32);
@@ -155,7 +159,7 @@ TEST(Outputs, ShapesReachDerivesAndIgnoreThoseThatNeedOutputs) {
   const auto package = test_package(R"j({
     "outputs": {"y": {"dtype": "T", "shape": ["twice", "1 if true else late"]}},
     "derive": {"n": "numel(shapes.x)", "late": "numel(shapes.y)", "twice": "2 * derive.n"}})j");
-  EXPECT_THAT(make_plan(*package, on_x({3}), full).slots[1].shape, ElementsAre(6, 1));
+  EXPECT_THAT(make_plan(*package, on_x({3}), full()).slots[1].shape, ElementsAre(6, 1));
 }
 
 TEST(Outputs, RulesCheckTheRequestAndReadSmallInputs) {
@@ -172,20 +176,20 @@ TEST(Outputs, RulesCheckTheRequestAndReadSmallInputs) {
   EXPECT_EQ(failure(package, request), "my.Op: x (in.npy) holds [0, 5]");
 
   request.inputs["x"].values = {4, 5};
-  const Plan plan = make_plan(*package, request, full);
+  const Plan plan = make_plan(*package, request, full());
   EXPECT_THAT(plan.slots[1].shape, ElementsAre(4, 6));
   EXPECT_FALSE(plan.skip_bounds_checks) << "the package is not built in";
 
   EXPECT_THAT(failure(test_package(shapeless)), HasSubstr("give the shape of y"));
   const Request described = on_x({8}, {.outputs = {{"y", {.shape = Shape{2, 2}}}}});
-  EXPECT_THAT(make_plan(*test_package(shapeless), described, full).slots[1].shape,
+  EXPECT_THAT(make_plan(*test_package(shapeless), described, full()).slots[1].shape,
               ElementsAre(2, 2));
 }
 
 TEST(Outputs, AForeignPackageBorrowsTheShapeRuleOfTheBuiltinWithItsId) {
   const auto package = test_package(
       R"({"domain": "ai.onnx", "name": "GlobalMaxPool", "outputs": {"y": {"dtype": "T"}}})");
-  EXPECT_THAT(make_plan(*package, on_x({2, 3, 4, 5}), full).slots[1].shape,
+  EXPECT_THAT(make_plan(*package, on_x({2, 3, 4, 5}), full()).slots[1].shape,
               ElementsAre(2, 3, 1, 1));
 }
 
@@ -206,14 +210,14 @@ TEST(Variants, AreJudgedInOrder) {
                  ::testing::Field(&Verdict::reason, HasSubstr(reason)));
   };
   EXPECT_THAT(
-      judge_variants(*package, on_x(), full),
+      judge_variants(*package, on_x(), full()),
       ElementsAre(is(Standing::rejected, "unheard-of"), is(Standing::rejected, "is 64"),
                   is(Standing::rejected, "subgroupMinSize"), is(Standing::rejected, "1"),
                   is(Standing::rejected, "variants[4].when[0]"),
                   is(Standing::demoted, "ranks.x == 1"), is(Standing::chosen, ""),
                   is(Standing::rejected, "superseded by best"), is(Standing::eligible, "")));
-  EXPECT_EQ(make_plan(*package, on_x(), full).variant_id, "best");
-  EXPECT_EQ(make_plan(*package, on_x({8}, {.variant = "slow"}), full).variant_id, "slow");
+  EXPECT_EQ(make_plan(*package, on_x(), full()).variant_id, "best");
+  EXPECT_EQ(make_plan(*package, on_x({8}, {.variant = "slow"}), full()).variant_id, "slow");
   EXPECT_THAT(failure(package, on_x({8}, {.variant = "beaten"})), HasSubstr("superseded by best"));
 }
 
@@ -223,7 +227,7 @@ TEST(Variants, ADemotedOneIsTheLastResortAndFailureListsEveryClause) {
       variant(R"("id": "a", "when": ["flat"], "demoteWhen": [true])") + "," +
       variant(R"("id": "b", "when": ["flat"], "demoteWhen": [true])") + "," +
       variant(R"("id": "c")", R"("bindings": ["x", "y"], "dispatch": {"x": 1})") + "]}");
-  DeviceProfile device = full;
+  DeviceProfile device = full();
   device.limits.max_storage_buffers_per_shader_stage = 1;
   EXPECT_EQ(make_plan(*package, on_x(), device).variant_id, "a");
   EXPECT_EQ(failure(package, on_x({2, 2}), device),
@@ -240,7 +244,7 @@ TEST(Variants, TunablesAreLayeredAndManifestDerivesStay) {
                      "tunables": {"A": {"default": 2}, "B": {"default": 2}})") +
           "]}",
       {{"a.jinja", "{{ early }} {{ tunables.A }} {{ tunables.B }} {{ n }} {{ derive.n }}"}});
-  EXPECT_THAT(shaders(make_plan(*package, on_x({8}, {.tunables = {{"B", 3}}}), full)),
+  EXPECT_THAT(shaders(make_plan(*package, on_x({8}, {.tunables = {{"B", 3}}}), full())),
               ElementsAre("1 2 3 5 5"));
 }
 
@@ -262,7 +266,7 @@ TEST(Bindings, EveryFormIsDeclaredAndPacked) {
                    {"scratch": "sums", "name": "in", "buffer": "read-only-storage"},
                    {"name": "flags", "elementType": "atomic<u32>"}, "params"])") +
       "]}");
-  const Plan plan = make_plan(*package, on_x({8}, {.args = {{"seed", -1}}}), full);
+  const Plan plan = make_plan(*package, on_x({8}, {.args = {{"seed", -1}}}), full());
 
   EXPECT_THAT(
       shaders(plan),
@@ -287,7 +291,7 @@ TEST(Bindings, PaddingNeverRepeatsTheNameOfAField) {
   const auto package = test_package(with_pass(R"("dispatch": {"x": 1}, "bindings": [{"name": "p",
     "struct": [{"name": "n", "type": "u32", "value": 1},
                {"name": "_pad0", "type": "u32", "internal": true}]}])"));
-  EXPECT_THAT(shaders(make_plan(*package, on_x(), full)),
+  EXPECT_THAT(shaders(make_plan(*package, on_x(), full())),
               ElementsAre(HasSubstr("{ n: u32, _pad0: u32, _pad1: u32, _pad2: u32 };")));
 }
 
@@ -313,7 +317,7 @@ TEST(Derives, TakeWhatPublishedManifestsWrite) {
             "derive": {"unset": "attrs.order", "result": ")" +
             expression + "\"}}",
         {{"a.jinja", "{{ result }}"}});
-    EXPECT_THAT(shaders(make_plan(*package, on_x({8}, {.attrs = {{"table", table}}}), full)),
+    EXPECT_THAT(shaders(make_plan(*package, on_x({8}, {.attrs = {{"table", table}}}), full())),
                 ElementsAre(expected))
         << expression;
   }
@@ -347,7 +351,7 @@ TEST(Dispatch, HasThreeForms) {
     return test_package(with_pass(R"("dispatch": )" + dispatch));
   };
   const auto grid = [&](const std::string& dispatch) {
-    return make_plan(*with(dispatch), on_x(), full).passes.at(0).workgroups;
+    return make_plan(*with(dispatch), on_x(), full()).passes.at(0).workgroups;
   };
   EXPECT_THAT(grid(R"({"x": "6 / 2", "z": 5})"), ElementsAre(3, 1, 5));
   EXPECT_THAT(grid(R"({"workgroups": 65535})"), ElementsAre(65535, 1, 1));
@@ -359,7 +363,7 @@ TEST(Dispatch, HasThreeForms) {
 
 TEST(Passes, AreLeftOutWhenTheyHaveNothingToDo) {
   const auto passes = [](const std::string& pass_keys, const Shape& shape) {
-    return make_plan(*test_package(with_pass(pass_keys)), on_x(shape), full).passes;
+    return make_plan(*test_package(with_pass(pass_keys)), on_x(shape), full()).passes;
   };
   const std::string aliased = R"("dispatch": {"x": 1}, "viewAlias": [{"input": "a", "output": "y"}],
     "bindings": ["y", {"name": "a", "buffer": "read-only-storage", "arg": )";
@@ -379,7 +383,7 @@ TEST(Passes, RepeatGroupsNestAndShareEqualShaders) {
   const auto package =
       test_package(nested_repeats(2, 3),
                    {{"a.jinja", "{{ repeat.row }}/{{ repeat.row_count }} of {{ repeat.count }}"}});
-  const Plan plan = make_plan(*package, on_x(), full);
+  const Plan plan = make_plan(*package, on_x(), full());
   ASSERT_EQ(plan.passes.size(), 6);
   EXPECT_EQ(plan.passes[5].shader->wgsl, "1/2 of 3");
   EXPECT_EQ(plan.passes[5].workgroups[0], 3);
@@ -393,7 +397,7 @@ TEST(Passes, AllTheWorkOfAPlanHasOneLimit) {
   };
   EXPECT_THAT(failure(test_package(nested_repeats(65535, 65535))), HasSubstr("limit"));
   EXPECT_THAT(failure(looping("{{ repeat.index }}")), HasSubstr("limit"));
-  EXPECT_EQ(make_plan(*looping("same"), on_x(), full).passes.size(), 4096);
+  EXPECT_EQ(make_plan(*looping("same"), on_x(), full()).passes.size(), 4096);
 }
 
 TEST(EnableLines, AreAddedWhenNeededAndMissing) {
@@ -427,7 +431,7 @@ package::PackagePtr splittable(const std::string& independent, const std::string
 }
 
 DeviceProfile binding_at_most(std::uint64_t bytes) {
-  DeviceProfile device = full;
+  DeviceProfile device = full();
   device.limits.max_storage_buffer_binding_size = bytes;
   return device;
 }
