@@ -51,9 +51,7 @@ TEST(CaseData, FollowsEachFormula) {
     const char* members;
     std::vector<double> expected;
   } rows[] = {
-      {"float32",
-       R"("data": {"kind": "values", "values": [1.5, "-Infinity"]})",
-       {1.5, -double{inf}}},
+      {"float32", R"("data": {"kind": "values", "values": [1.5, "-Infinity"]})", {1.5, -HUGE_VAL}},
       {"int8",
        R"("data": {"kind": "values", "values": {"$ref": "#/fixtureArrays/ramp"}})",
        {1, 2, 3}},
@@ -69,7 +67,7 @@ TEST(CaseData, FollowsEachFormula) {
       {"int32", R"("dist": "linearMod", "mod": 5, "step": 3)", {0, 3, 1, 4}},
       {"float32", R"("min": 7, "max": 8)", {7, 7}},
       {"int32", R"("dist": "constant", "value": -5)", {-5, -5}},
-      {"float16", R"("value": "Infinity")", {double{inf}}},
+      {"float16", R"("value": "Infinity")", {HUGE_VAL}},
       {"int32", "", {0, 0}},
       {"float32", R"("data": {"kind": "values", "values": []})", {}},
   };
