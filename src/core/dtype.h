@@ -4,6 +4,8 @@
 #include <optional>
 #include <string_view>
 
+#include <fmt/format.h>
+
 #include "wgk/host_tensor.h"
 
 namespace wgk {
@@ -22,9 +24,11 @@ namespace wgk {
 [[nodiscard]] std::size_t gpu_element_bytes(DType dtype);
 [[nodiscard]] std::string_view wgsl_type(DType dtype);
 
-/// Lets fmt print a DType.
-inline std::string_view format_as(DType dtype) {
-  return to_string(dtype);
-}
-
 }  // namespace wgk
+
+template <>
+struct fmt::formatter<wgk::DType> : formatter<std::string_view> {
+  auto format(wgk::DType dtype, format_context& context) const {
+    return formatter<std::string_view>::format(to_string(dtype), context);
+  }
+};
