@@ -3,11 +3,13 @@ add_library(wgk_settings INTERFACE)
 target_include_directories(wgk_settings INTERFACE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(wgk_settings INTERFACE fmt::fmt Threads::Threads)
+target_compile_features(wgk_settings INTERFACE cxx_std_20)
+
+# Set on the folder, so that they do not reach a project that links wgk.
 if(MSVC)
-  target_compile_options(wgk_settings INTERFACE /W4 /utf-8 $<$<BOOL:${WGK_WERROR}>:/WX>)
+  add_compile_options(/W4 /utf-8 $<$<BOOL:${WGK_WERROR}>:/WX>)
 else()
-  target_compile_options(wgk_settings INTERFACE
-    -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${WGK_WERROR}>:-Werror>)
+  add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${WGK_WERROR}>:-Werror>)
 endif()
 
 # Lists the .cpp files in `folder`, and notices new ones without a manual reconfigure.
