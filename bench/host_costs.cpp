@@ -95,10 +95,13 @@ std::pair<double, double> naive_transfer_seconds(gpu::Device& device, const Host
         device.create_buffer(transfer_bytes, WGPUBufferUsage_CopyDst | WGPUBufferUsage_MapRead);
     stream.copy({buffer.get(), 0}, {staging.get(), 0}, transfer_bytes);
     stream.submit();
+    bool mapped = false;
     wgpuBufferMapAsync(staging.get(), WGPUMapMode_Read, 0, transfer_bytes,
                        {.mode = WGPUCallbackMode_AllowSpontaneous,
-                        .callback = [](WGPUMapAsyncStatus, WGPUStringView, void*, void*) {}});
-    stream.finish();
+                        .callback = [](WGPUMapAsyncStatus, WGPUStringView, void* flag,
+                                       void*) { *static_cast<bool*>(flag) = true; },
+                        .userdata1 = &mapped});
+    stream.wait(stream.last_submission(), [&] { return mapped; });
     const auto* bytes = static_cast<const std::byte*>(
         wgpuBufferGetConstMappedRange(staging.get(), 0, transfer_bytes));
     read = std::vector<std::byte>(bytes, bytes + transfer_bytes);

@@ -7,6 +7,7 @@
 #include "core/fail.h"
 #include "core/shape.h"
 #include "gpu/adapters.h"
+#include "gpu/native.h"
 #include "gpu/shader_error.h"
 
 namespace wgk::gpu {
@@ -70,7 +71,7 @@ void Device::check(Error::Kind kind) const {
     fail(Error::Kind::device, "the device {} is lost\n  make a new Device to go on",
          facts_.adapter.name);
   }
-  if (error->type == WGPUErrorType_OutOfMemory) {
+  if (error->type == WGPUErrorType_OutOfMemory || native::says_out_of_memory(error->message)) {
     fail(Error::Kind::out_of_memory, "{} is out of memory", facts_.adapter.name);
   }
   // A shader's report is kept whole, since it says which line to blame.

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "gpu/handle.h"
@@ -14,6 +15,9 @@ using SubmissionIndex = std::uint64_t;
 
 /// The feature that gives WGSL's subgroup functions.
 [[nodiscard]] WGPUFeatureName subgroups_feature();
+
+/// wgpu-native reports a failed allocation as a validation error.
+[[nodiscard]] bool says_out_of_memory(std::string_view report);
 
 /// The WGSL language extensions that the shader compiler has.
 [[nodiscard]] std::vector<std::string> language_features();

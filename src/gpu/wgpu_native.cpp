@@ -25,6 +25,10 @@ WGPUFeatureName subgroups_feature() {
   return static_cast<WGPUFeatureName>(WGPUNativeFeature_Subgroup);
 }
 
+bool says_out_of_memory(std::string_view report) {
+  return report.ends_with("Not enough memory left.\n");
+}
+
 std::vector<std::string> language_features() {
   // Asking wgpu-native for these aborts.
   return {"packed_4x8_integer_dot_product", "pointer_composite_access", "subgroup_id"};
