@@ -35,7 +35,7 @@ std::unique_ptr<Buffer> BufferPool::take(std::uint64_t size_bytes) {
     const WGPUBufferUsage usage =
         WGPUBufferUsage_Storage | WGPUBufferUsage_CopySrc | WGPUBufferUsage_CopyDst;
     buffer = std::make_unique<Buffer>(
-        Buffer{device_.create_buffer(capacity, usage), next_id_++, capacity});
+        Buffer{device_.create_buffer(capacity, usage), device_.buffers_created(), capacity});
   }
   live_bytes_ += capacity;
   return buffer;
@@ -51,7 +51,7 @@ void BufferPool::give_back(std::unique_ptr<Buffer> buffer) {
 }
 
 void BufferPool::note_call(std::uint64_t size_bytes) {
-  limit_bytes_ = spare_bytes + size_bytes;
+  limit_bytes_ = spare_bytes_ + size_bytes;
   trim(limit_bytes_);
 }
 

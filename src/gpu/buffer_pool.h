@@ -23,12 +23,13 @@ class Buffer {
 /// out again while earlier work on it is still pending. Not thread-safe.
 class BufferPool {
  public:
-  /// Idle buffers hold at most this much, plus the size of the latest call.
-  static constexpr std::uint64_t spare_bytes = 256 << 20;
+  static constexpr std::uint64_t usual_spare_bytes = 256 << 20;
 
   /// `on_drop` hears the id of each buffer that leaves the pool for good.
-  BufferPool(Device& device, std::function<void(std::uint64_t)> on_drop)
-      : device_(device), on_drop_(std::move(on_drop)) {}
+  /// Idle buffers hold at most `spare_bytes`, plus the size of the latest call.
+  BufferPool(Device& device, std::function<void(std::uint64_t)> on_drop,
+             std::uint64_t spare_bytes = usual_spare_bytes)
+      : device_(device), on_drop_(std::move(on_drop)), spare_bytes_(spare_bytes) {}
 
   /// Up to an eighth, or 2 MiB, larger than asked for.
   [[nodiscard]] std::unique_ptr<Buffer> take(std::uint64_t size_bytes);
@@ -50,8 +51,8 @@ class BufferPool {
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::unique_ptr<Buffer>> idle_;
   std::uint64_t live_bytes_ = 0;
   std::uint64_t idle_bytes_ = 0;
-  std::uint64_t limit_bytes_ = spare_bytes;
-  std::uint64_t next_id_ = 1;
+  std::uint64_t spare_bytes_;
+  std::uint64_t limit_bytes_ = spare_bytes_;
   std::uint64_t releases_ = 0;
 };
 

@@ -34,7 +34,7 @@ void require_room(const BufferView& view, std::uint64_t size_bytes) {
 }  // namespace
 
 /// Buffers and programs share this, so they may outlive the Context.
-struct Context::State {
+struct Context::State : std::enable_shared_from_this<State> {
   explicit State(const ContextOptions& options) : device(options) {}
 
   Device device;
@@ -46,8 +46,33 @@ struct Context::State {
   Staging staging{device, stream};
   Timer timer{device, stream, staging};
   BindGroupCache bind_groups{device};
-  BufferPool pool{device, [this](std::uint64_t id) { bind_groups.forget_buffer(id); }};
+  std::function<void(std::uint64_t)> forget = [this](std::uint64_t id) {
+    bind_groups.forget_buffer(id);
+  };
+  BufferPool pool{device, forget};
+  /// Only for scratch that stays zero. A new buffer is zero too, so none needs clearing.
+  BufferPool zeroed_pool{device, forget, 32 << 20};
   bool timing = false;
+
+  /// The caller holds the mutex.
+  BufferView allocate(BufferPool& source, std::uint64_t size_bytes) {
+    size_bytes = std::max<std::uint64_t>(round_up<std::uint64_t>(size_bytes, 4), 4);
+    std::unique_ptr<Buffer> buffer;
+    try {
+      buffer = source.take(size_bytes);
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::out_of_memory) throw;
+      pool.trim(0);
+      zeroed_pool.trim(0);
+      stream.finish();  // Pending work holds on to dropped buffers.
+      buffer = source.take(size_bytes);
+    }
+    const auto give_back = [state = shared_from_this(), &source](Buffer* released) {
+      const std::scoped_lock lock(state->mutex);
+      source.give_back(std::unique_ptr<Buffer>(released));
+    };
+    return {{buffer.release(), give_back}, 0, size_bytes};
+  }
 };
 
 Context::Context(const ContextOptions& options) : state_(std::make_shared<State>(options)) {}
@@ -67,27 +92,13 @@ Counters Context::counters() const {
   return {.pipelines_compiled = state_->pipelines.compiled(),
           .buffers_created = state_->device.buffers_created(),
           .bind_groups_created = state_->bind_groups.created(),
-          .live_bytes = state_->pool.live_bytes(),
-          .pooled_bytes = state_->pool.idle_bytes()};
+          .live_bytes = state_->pool.live_bytes() + state_->zeroed_pool.live_bytes(),
+          .pooled_bytes = state_->pool.idle_bytes() + state_->zeroed_pool.idle_bytes()};
 }
 
 BufferView Context::allocate(std::uint64_t size_bytes) {
-  size_bytes = std::max<std::uint64_t>(round_up<std::uint64_t>(size_bytes, 4), 4);
   const std::scoped_lock lock(state_->mutex);
-  std::unique_ptr<Buffer> buffer;
-  try {
-    buffer = state_->pool.take(size_bytes);
-  } catch (const Error& error) {
-    if (error.kind() != Error::Kind::out_of_memory) throw;
-    state_->pool.trim(0);
-    state_->stream.finish();  // Pending work holds on to dropped buffers.
-    buffer = state_->pool.take(size_bytes);
-  }
-  const auto give_back = [state = state_](Buffer* released) {
-    const std::scoped_lock releasing(state->mutex);
-    state->pool.give_back(std::unique_ptr<Buffer>(released));
-  };
-  return {{buffer.release(), give_back}, 0, size_bytes};
+  return state_->allocate(state_->pool, size_bytes);
 }
 
 void Context::write(const BufferView& destination, std::span<const std::byte> bytes) {
@@ -126,20 +137,25 @@ void Context::run(Program& program, std::span<const BufferView> tensors) {
 
   std::vector<BufferView> slots(tensors.begin(), tensors.end());
   std::uint64_t call_bytes = 0;
+  std::uint64_t zeroed_bytes = 0;
   for (const plan::Slot& slot : plan.slots) {
-    if (slot.role == plan::Slot::Role::scratch) slots.push_back(allocate(slot.size_bytes));
-    call_bytes += slot.size_bytes;
+    (slot.stays_zero ? zeroed_bytes : call_bytes) += slot.size_bytes;
+    if (slot.role != plan::Slot::Role::scratch) continue;
+    BufferPool& pool = slot.stays_zero ? state_->zeroed_pool : state_->pool;
+    slots.push_back(state_->allocate(pool, slot.size_bytes));
   }
   if (slots.size() != plan.slots.size()) {
     fail("{}: {} tensors do not fit the plan", plan.operator_id, tensors.size());
   }
   state_->pool.note_call(call_bytes);
+  state_->zeroed_pool.note_call(zeroed_bytes);
 
   const BindGroups& groups = state_->bind_groups.get(program, slots);
 
   for (std::size_t slot = 0; slot < slots.size(); ++slot) {
-    if (plan.slots[slot].zero_init)
+    if (plan.slots[slot].zero_init && !plan.slots[slot].stays_zero) {
       stream.clear(address_of(slots[slot]), plan.slots[slot].size_bytes);
+    }
   }
   for (std::size_t index = 0; index < plan.passes.size(); ++index) {
     const plan::Pass& pass = plan.passes[index];

@@ -54,21 +54,24 @@ std::uint64_t set_stride(const gpu::Context& context, std::uint64_t size_bytes) 
   return round_up(guarded_size(context, size_bytes), alignment);
 }
 
-std::size_t count_poisoned_bytes(gpu::Context& context, const gpu::BufferView& view) {
+std::size_t count_bytes(gpu::Context& context, const gpu::BufferView& view, std::byte value) {
   std::vector<std::byte> bytes(view.size_bytes);
   if (!bytes.empty()) context.read(view, bytes);
-  return std::ranges::count(bytes, poison_byte);
+  return std::ranges::count(bytes, value);
 }
 
 void require_sound_writes(gpu::Context& context, const gpu::BufferView& view,
                           const plan::Slot& slot) {
   const gpu::BufferView guard = guard_of(context, view);
-  if (count_poisoned_bytes(context, guard) != guard.size_bytes) {
+  if (count_bytes(context, guard, poison_byte) != guard.size_bytes) {
     fail("{}: the kernel wrote past its end", slot.name);
+  }
+  if (slot.stays_zero && count_bytes(context, view, std::byte{0}) != view.size_bytes) {
+    fail("{}: the kernel did not leave it zeroed, as stayZero in wgk.json promises", slot.name);
   }
   // Poison would be read back as `true`, which may well be what is expected.
   if (slot.role == Role::output && slot.dtype == DType::boolean && element_count(slot.shape) > 0 &&
-      count_poisoned_bytes(context, view) > 0) {
+      count_bytes(context, view, poison_byte) > 0) {
     fail("{}: the kernel left an element unwritten", slot.name);
   }
 }
@@ -116,6 +119,7 @@ void Workspace::run_checked(const plan::Plan& plan, Poison poison, cases::Tensor
     if (slot.role == Role::output && poison == Poison::always) slot.zero_init = false;
     if (slot.role == Role::scratch) {
       slot.role = Role::output;
+      slot.stays_zero = false;
       views.push_back(
           context_.allocate(guarded_size(context_, slot.size_bytes)).subview(0, slot.size_bytes));
     }

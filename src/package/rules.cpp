@@ -69,13 +69,23 @@ Rules read_rules(const Node& root, const Manifest& manifest) {
     fail("{}: found {}, but this release of wgk reads only version {}", version.place(),
          version.integer(), supported_version);
   }
-  root.expect_keys(
-      {"$schema", "version", "checks", "readInputs", "shapes", "split", "skipBoundsChecks"});
+  root.expect_keys({"$schema", "version", "checks", "readInputs", "shapes", "split", "stayZero",
+                    "skipBoundsChecks"});
 
   Rules rules{.read_inputs = root["readInputs"].texts(),
+              .stay_zero = root["stayZero"].texts(),
               .skip_bounds_checks = root["skipBoundsChecks"].flag_or(false)};
   for (const std::string& name : rules.read_inputs) {
     expect_port(root["readInputs"], name, "input", names_of(manifest.inputs));
+  }
+  std::vector<std::string> zeroed;
+  for (const Variant& variant : manifest.variants) {
+    for (const Intermediate& scratch : variant.intermediates) {
+      if (scratch.zero_init) zeroed.push_back(scratch.name);
+    }
+  }
+  for (const std::string& name : rules.stay_zero) {
+    expect_port(root["stayZero"], name, "zeroInit intermediate", zeroed);
   }
   rules.checks = read_checks(root["checks"]);
   for (const Node& shape : root["shapes"].members()) {

@@ -38,6 +38,7 @@ struct Rules {
   std::vector<std::string> read_inputs;
   std::vector<ShapeRule> shapes;
   std::optional<SplitRule> split;
+  std::vector<std::string> stay_zero;  ///< Intermediates that every call leaves zeroed.
   bool skip_bounds_checks = false;
 };
 

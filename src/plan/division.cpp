@@ -19,7 +19,7 @@ bool is_scratch(const Slot& slot) {
 /// A range of the scratch slot that all pieces share for `wanted`, which grows to hold it.
 Binding share_scratch(Plan& plan, Slot wanted) {
   wanted.role = Slot::Role::scratch;
-  wanted.zero_init = false;
+  wanted.zero_init = wanted.stays_zero = false;
   const auto shared = std::ranges::find_if(
       plan.slots, [&](const Slot& slot) { return is_scratch(slot) && slot.name == wanted.name; });
   Binding range{.slot = static_cast<std::size_t>(shared - plan.slots.begin()),

@@ -103,6 +103,9 @@ Slot Piece::make_scratch(const package::Intermediate& intermediate) {
             .dtype = *dtype,
             .storage = {.dtype = *dtype},
             .zero_init = intermediate.zero_init};
+  // The buffer is shared, so a foreign package that broke the promise would harm others.
+  slot.stays_zero = slot.zero_init && setting_.package.is_builtin() &&
+                    std::ranges::count(setting_.package.rules().stay_zero, slot.name) > 0;
   set_shape(slot, variant_level_.shape(intermediate.shape));
   return slot;
 }

@@ -32,6 +32,8 @@ struct Slot {
   Shape shape;
   std::uint64_t size_bytes = 0;  ///< A multiple of 4, and at least 4.
   bool zero_init = false;        ///< Zeroed before the first pass of every call.
+  /// Zeroed scratch that every call leaves zeroed, so that one clearing serves them all.
+  bool stays_zero = false;
 };
 
 struct Binding {

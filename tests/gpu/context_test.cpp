@@ -64,7 +64,7 @@ TEST(Pool, HoldsNoMoreThanItsBound) {
   Context context;
   for (std::uint64_t size = 40 * mib; size < 140 * mib; size += 10 * mib) {
     static_cast<void>(context.allocate(size));
-    EXPECT_LE(context.counters().pooled_bytes, BufferPool::spare_bytes);
+    EXPECT_LE(context.counters().pooled_bytes, BufferPool::usual_spare_bytes);
   }
   EXPECT_GT(context.counters().pooled_bytes, 0U);
   EXPECT_EQ(context.counters().live_bytes, 0U);
