@@ -70,7 +70,7 @@ TEST(GlobalPool, ReachesPlanesBeyond65535Workgroups) {
 
 TEST(GlobalPool, MatchesTheReferenceOnRandomShapes) {
   Draws draws(2);
-  for (int round = 0; round < 24; ++round) {
+  for (int round = 0; round < rounds(12); ++round) {
     const std::int64_t length = draws.size(200'000);
     const Shape shape{draws.between(1, 3), draws.size(200'000 / length), 1, length};
     const HostTensor x = draws.values(draws.one_of(float_types()), shape);

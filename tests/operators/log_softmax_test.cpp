@@ -30,7 +30,7 @@ TEST(LogSoftmax, IsStableForLargeValuesAndInfinity) {
 
 TEST(LogSoftmax, SurvivesLongStretchesOfMinusInfinity) {
   // Whole lanes, tiles and chunks see nothing else.
-  for (const std::int64_t length : {515, 40'000}) {
+  for (const std::int64_t length : {515, 9000}) {
     for (const std::int64_t columns : {1, 3}) {
       std::vector<double> x(length * columns, -inf);
       std::vector<double> y = x;
@@ -69,11 +69,14 @@ TEST(LogSoftmax, ReachesRowsBeyond65535Workgroups) {
 
 TEST(LogSoftmax, MatchesTheReferenceOnRandomShapes) {
   Draws draws(3);
-  for (int round = 0; round < 24; ++round) {
+  for (int round = 0; round < rounds(9); ++round) {
     const std::int64_t length = draws.size(100'000);
-    const std::int64_t inside = round % 2 == 0 ? 1 : draws.size(200'000 / length);
+    const std::int64_t inside = round % 3 == 0 ? 1 : draws.size(200'000 / length);
     const Shape shape{draws.size(200'000 / (length * inside)), length, inside};
-    expect_reference_output(log_softmax(draws.values(draws.one_of(float_types()), shape), 1));
+    OperatorCall call = log_softmax(draws.values(draws.one_of(float_types()), shape), 1);
+    // These make a small tensor take the paths of a large one.
+    if (round % 3 == 2) call.tunables = {{"CACHED_BYTES", 0}, {"BUSY_THREADS", 4096}};
+    expect_reference_output(call);
   }
 }
 

@@ -53,8 +53,8 @@ TEST(MaxUnpool, ZeroesTheOutputOfAnEmptyInput) {
 
 TEST(MaxUnpool, MatchesTheReferenceHoweverTheIndicesLie) {
   Draws draws(6);
-  for (int round = 0; round < 24; ++round) {
-    const std::int64_t inputs = draws.size(round < 12 ? 5'000 : 100'000);
+  for (int round = 0; round < rounds(24); ++round) {
+    const std::int64_t inputs = draws.size(round % 2 == 0 ? 5'000 : 100'000);
     const std::int64_t outputs = inputs * draws.between(1, 4) + draws.between(0, 3);
     // From a pooling's neighbourhood to anywhere at all, the far side of the end included.
     const std::int64_t reach = draws.one_of<std::int64_t>({2, 600, outputs});

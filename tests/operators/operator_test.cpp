@@ -36,30 +36,35 @@ std::vector<DType> float_types() {
   return {DType::float32, DType::float16};
 }
 
+int rounds(int on_software) {
+  return device().profile().is_fallback_adapter ? on_software : 8 * on_software;
+}
+
 HostTensor tensor(const Shape& shape, const std::vector<double>& values, DType dtype) {
   HostTensor cycle(dtype, {std::ssize(values)});
   write_elements(cycle, 0, values);
   return cases::generate(cases::Cycle{cycle}, dtype, shape);
 }
 
-void expect_output(const OperatorCall& call, const HostTensor& want,
-                   const plan::DeviceProfile& profile) {
-  SCOPED_TRACE(describe(call) + " on " + profile.name);
+std::string mismatch(const HostTensor& got, const HostTensor& want) {
+  if (got.shape() != want.shape()) return "the shape is " + format_shape(got.shape());
   // A float16 result may round the other way, which is one step in its last place.
   const cases::Tolerance tolerance{.absolute = 1e-5,
                                    .relative = want.dtype() == DType::float16 ? 0x1p-10 : 1e-6,
                                    .allow_nan = true};
+  return cases::find_mismatch(got, want, tolerance).value_or("");
+}
 
+void expect_output(const OperatorCall& call, const HostTensor& want,
+                   const plan::DeviceProfile& profile) {
+  SCOPED_TRACE(describe(call) + " on " + profile.name);
   const auto runs =
       harness::run_every_variant(device(), *package::find_builtin(call.op), profile, call.inputs,
                                  {.attrs = call.attrs, .tunables = call.tunables});
 
   ASSERT_FALSE(runs.empty());
   for (const harness::VariantRun& run : runs) {
-    const HostTensor& got = run.outputs.begin()->second;
-    ASSERT_EQ(got.shape(), want.shape()) << "variant " << run.variant_id;
-    EXPECT_EQ(cases::find_mismatch(got, want, tolerance).value_or(""), "")
-        << "variant " << run.variant_id;
+    EXPECT_EQ(mismatch(run.outputs.begin()->second, want), "") << "variant " << run.variant_id;
   }
 }
 

@@ -28,9 +28,15 @@ struct OperatorCall {
 /// float32, and float16 where the device has it.
 [[nodiscard]] std::vector<DType> float_types();
 
+/// How many random cases to try. A software adapter compiles each shader very slowly.
+[[nodiscard]] int rounds(int on_software);
+
 /// `values` are repeated to fill the shape.
 [[nodiscard]] HostTensor tensor(const Shape& shape, const std::vector<double>& values,
                                 DType dtype = DType::float32);
+
+/// Empty if `got` is `want`, but for rounding.
+[[nodiscard]] std::string mismatch(const HostTensor& got, const HostTensor& want);
 
 /// Expects `want` as the only output of every eligible variant, planned for `profile`.
 void expect_output(const OperatorCall& call, const HostTensor& want,

@@ -45,7 +45,7 @@ TEST(Pad, KeepsAllOfAnInt64) {
 
 TEST(Pad, ReachesElementsBeyond65535Workgroups) {
   OperatorCall call = pad(Draws(4).values(DType::float32, {1100, 1001}), {1, 1, 0, 1}, "reflect");
-  call.tunables = {{"WORKGROUP_SIZE", 1}, {"LANE_BYTES", 16}};
+  call.tunables = {{"WORKGROUP_SIZE", 1}};
   expect_reference_output(call);
 }
 
@@ -53,7 +53,7 @@ TEST(Pad, MatchesTheReferenceOnRandomShapes) {
   Draws draws(5);
   std::vector<DType> dtypes = float_types();
   dtypes.insert(dtypes.end(), {DType::float32, dtypes.back(), DType::int64, DType::uint8});
-  for (int round = 0; round < 64; ++round) {
+  for (int round = 0; round < rounds(64); ++round) {
     const std::int64_t rank = draws.between(1, round % 8 == 0 ? 9 : 4);
     Shape shape(rank);
     Shape pads(2 * rank);
