@@ -18,6 +18,7 @@ dependencies:
   - fmt=12.2.0
   - gtest=1.17.0
   - gmock=1.17.0
+  - libprotobuf=7.35.1
   - libcurl=8.21.0
   - openssl=3.6.4
   - mesa-lavapipe=26.2.3

@@ -7,7 +7,7 @@
 #include "core/fail.h"
 #include "core/shape.h"
 #include "reference/call.h"
-#include "reference/operators.h"
+#include "reference/families.h"
 
 namespace wgk::reference {
 namespace {
@@ -112,8 +112,6 @@ std::span<const std::byte> read_constant(const Call& call, DType dtype) {
   return constant->bytes();
 }
 
-}  // namespace
-
 Tensors pad(const Call& call) {
   const HostTensor& data = input(call, "data");
   const Mode mode = read_mode(call);
@@ -134,6 +132,12 @@ Tensors pad(const Call& call) {
     gather.write(0, 0);
   }
   return {{"output", output}};
+}
+
+}  // namespace
+
+Family pad_family() {
+  return {{"ai.onnx.Pad", pad}};
 }
 
 }  // namespace wgk::reference

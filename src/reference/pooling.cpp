@@ -10,7 +10,7 @@
 #include "core/fail.h"
 #include "core/shape.h"
 #include "reference/call.h"
-#include "reference/operators.h"
+#include "reference/families.h"
 
 namespace wgk::reference {
 namespace {
@@ -66,8 +66,6 @@ Shape unpooled_shape(const Call& call, const Shape& pooled) {
   return shape;
 }
 
-}  // namespace
-
 Tensors global_average_pool(const Call& call) {
   return pool_planes(call, mean);
 }
@@ -97,6 +95,14 @@ Tensors max_unpool(const Call& call) {
     value += size;
   }
   return {{"output", output}};
+}
+
+}  // namespace
+
+Family pooling_family() {
+  return {{"ai.onnx.GlobalAveragePool", global_average_pool},
+          {"ai.onnx.GlobalMaxPool", global_max_pool},
+          {"ai.onnx.MaxUnpool", max_unpool}};
 }
 
 }  // namespace wgk::reference

@@ -1,19 +1,21 @@
 #include "reference/reference.h"
 
-#include "reference/operators.h"
+#include "reference/families.h"
 
 namespace wgk::reference {
 
 Function find(std::string_view operator_id) {
-  static const std::map<std::string_view, Function> functions{
-      {"ai.onnx.GlobalAveragePool", global_average_pool},
-      {"ai.onnx.GlobalMaxPool", global_max_pool},
-      {"ai.onnx.LogSoftmax", log_softmax},
-      {"ai.onnx.MaxUnpool", max_unpool},
-      {"ai.onnx.Pad", pad},
+  static const std::vector<Family> families{
+      pad_family(),
+      pooling_family(),
+      softmax_family(),
   };
-  const auto found = functions.find(operator_id);
-  return found != functions.end() ? found->second : nullptr;
+  for (const Family& family : families) {
+    for (const Entry& entry : family) {
+      if (entry.operator_id == operator_id) return entry.compute;
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace wgk::reference

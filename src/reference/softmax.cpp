@@ -5,7 +5,7 @@
 #include "core/elements.h"
 #include "core/shape.h"
 #include "reference/call.h"
-#include "reference/operators.h"
+#include "reference/families.h"
 
 namespace wgk::reference {
 namespace {
@@ -45,12 +45,16 @@ void log_softmax_line(std::span<double> line) {
   for (double& value : line) value = (value - largest) - log_sum;
 }
 
-}  // namespace
-
 Tensors log_softmax(const Call& call) {
   const HostTensor& x = floating_input(call, "x", 1);
   const std::int64_t axis = integer_attribute(call, "axis").value_or(-1);
   return {{"y", map_lines(x, resolve_axis(axis, x.shape().size()), log_softmax_line)}};
+}
+
+}  // namespace
+
+Family softmax_family() {
+  return {{"ai.onnx.LogSoftmax", log_softmax}};
 }
 
 }  // namespace wgk::reference

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "reference/reference.h"
+
+namespace wgk::reference {
+
+struct Entry {
+  std::string_view operator_id;
+  Function compute;
+};
+
+using Family = std::vector<Entry>;
+
+// Each is defined in the file of its name, and listed in reference.cpp.
+Family pad_family();
+Family pooling_family();
+Family softmax_family();
+
+}  // namespace wgk::reference
