@@ -3,6 +3,7 @@
 #include <span>
 
 #include "core/elements.h"
+#include "core/fail.h"
 #include "core/shape.h"
 #include "reference/call.h"
 #include "reference/families.h"
@@ -45,16 +46,64 @@ void log_softmax_line(std::span<double> line) {
   for (double& value : line) value = (value - largest) - log_sum;
 }
 
-Tensors log_softmax(const Call& call) {
+void softmax_line(std::span<double> line) {
+  log_softmax_line(line);
+  for (double& value : line) value = std::exp(value);
+}
+
+/// A NaN counts as the largest value, as in ArgMax.
+void hardmax_line(std::span<double> line) {
+  auto top = std::ranges::find_if(line, [](double value) { return std::isnan(value); });
+  if (top == line.end()) top = std::ranges::max_element(line);
+  std::ranges::fill(line, 0);
+  *top = 1;
+}
+
+template <void (*Change)(std::span<double>)>
+Tensors along_axis(const Call& call) {
   const HostTensor& x = floating_input(call, "x", 1);
   const std::int64_t axis = integer_attribute(call, "axis").value_or(-1);
-  return {{"y", map_lines(x, resolve_axis(axis, x.shape().size()), log_softmax_line)}};
+  return {{"y", map_lines(x, resolve_axis(axis, x.shape().size()), Change)}};
+}
+
+Tensors bias_softmax(const Call& call) {
+  const HostTensor& data = floating_input(call, "data", 1);
+  const HostTensor& bias = floating_input(call, "bias");
+  const std::size_t axis =
+      resolve_axis(integer_attribute(call, "axis").value_or(1), data.shape().size());
+  const auto inner_broadcast = integer_attribute(call, "is_inner_broadcast");
+  if (!inner_broadcast) fail("attribute is_inner_broadcast is missing");
+  HostTensor output(data.dtype(), data.shape());
+  if (data.element_count() == 0) return {{"output", output}};
+
+  const auto length = static_cast<std::size_t>(element_count(
+      Shape(data.shape().begin() + static_cast<std::ptrdiff_t>(axis), data.shape().end())));
+  const std::size_t rows = data.element_count() / length;
+  const std::size_t bias_rows = bias.element_count() / length;
+  if (bias_rows == 0 || bias.element_count() % length != 0 || rows % bias_rows != 0) {
+    fail("bias has shape {}, which does not fit {} rows of {}", format_shape(bias.shape()), rows,
+         length);
+  }
+  std::vector<double> line(length);
+  std::vector<double> added(length);
+  for (std::size_t row = 0; row < rows; ++row) {
+    const std::size_t bias_row = *inner_broadcast != 0 ? row * bias_rows / rows : row % bias_rows;
+    read_elements(data, row * length, line);
+    read_elements(bias, bias_row * length, added);
+    for (std::size_t i = 0; i < length; ++i) line[i] += added[i];
+    softmax_line(line);
+    write_elements(output, row * length, line);
+  }
+  return {{"output", output}};
 }
 
 }  // namespace
 
 Family softmax_family() {
-  return {{"ai.onnx.LogSoftmax", log_softmax}};
+  return {{"ai.onnx.Hardmax", along_axis<hardmax_line>},
+          {"ai.onnx.LogSoftmax", along_axis<log_softmax_line>},
+          {"ai.onnx.Softmax", along_axis<softmax_line>},
+          {"com.microsoft.BiasSoftmax", bias_softmax}};
 }
 
 }  // namespace wgk::reference
