@@ -6,6 +6,8 @@ find_program(WGK_NODE node)
 add_test(NAME jinja COMMAND ${WGK_NODE} --test WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(jinja PROPERTIES
   LABELS oracle ENVIRONMENT WGK_JINJA_DRIVER=$<TARGET_FILE:jinja_driver>)
-if(NOT WGK_NODE OR NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/node_modules)
+# A glob, so that the next build notices an installation.
+file(GLOB oracle CONFIGURE_DEPENDS node_modules/@huggingface/jinja/package.json)
+if(NOT WGK_NODE OR NOT oracle)
   set_tests_properties(jinja PROPERTIES DISABLED ON)
 endif()
