@@ -26,6 +26,14 @@ if ONNX_VERSION < (1, 24):
         "before 1.24, ONNX unpools into the inferred shape and pads that; wgk indexes "
         "output_shape, which undoes a MaxPool, as ONNX Runtime does"
     )
+else:
+    KNOWN_DIFFERENCES |= {
+        f"test_logsoftmax_small_log_probability_{dtype}_axis_{axis}": (
+            "LogSoftmax sums in float32, so it gives 0 for a log-probability within 6e-8 of 0"
+        )
+        for dtype in ("float32", "float64")
+        for axis in (0, 1, -1)
+    }
 
 
 class WrongValuesError(AssertionError):
