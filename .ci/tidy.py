@@ -68,7 +68,9 @@ def check(files: list[Path], flags: Flags) -> bool:
         )
     if result.returncode != 0:
         place = re.escape(str(joined)) + r":(\d+)"
-        print(re.sub(place, lambda match: lines[int(match[1]) - 1][0], result.stdout), flush=True)
+        report = re.sub(place, lambda match: lines[int(match[1]) - 1][0], result.stdout)
+        # The numbers beside quoted lines are those of the joined text.
+        print(re.sub(r"(?m)^ *\d* \|", "  |", report), flush=True)
     return result.returncode == 0
 
 

@@ -43,13 +43,15 @@ HostTensor zeros(Shape shape) {
   return tensor;
 }
 
-const Shape small_shape{8, 8};
+Shape small_shape() {
+  return {8, 8};
+}
 
 /// Recording and submitting the same dispatch again and again, with everything made beforehand.
 double bare_dispatch_seconds(gpu::Device& device) {
   const plan::Plan plan =
       plan::make_plan(*package::find_builtin("LogSoftmax"),
-                      {.inputs = {{"x", {.shape = small_shape}}}}, device.facts().profile);
+                      {.inputs = {{"x", {.shape = small_shape()}}}}, device.facts().profile);
   gpu::PipelineCache pipelines(device);
   gpu::Program program(device, pipelines, plan);
   gpu::BufferPool pool(device, [](std::uint64_t) {});
@@ -71,7 +73,7 @@ double bare_dispatch_seconds(gpu::Device& device) {
 
 double repeated_call_seconds(const Device& gpu) {
   const Kernel kernel = gpu.kernel("LogSoftmax");
-  const Tensor x = gpu.upload(zeros(small_shape));
+  const Tensor x = gpu.upload(zeros(small_shape()));
   const auto call_all = [&] {
     for (int call = 0; call < calls_per_sample; ++call)
       kernel({{"x", x}}, {.attrs = {{"axis", 1}}});

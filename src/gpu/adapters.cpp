@@ -99,7 +99,7 @@ std::string lower_case(std::string_view text) {
 }
 
 AdapterFacts read_facts(WGPUAdapter handle) {
-  WGPUAdapterInfo info{};
+  WGPUAdapterInfo info{.adapterType = WGPUAdapterType_Unknown};
   wgpuAdapterGetInfo(handle, &info);
   AdapterFacts facts;
   facts.adapter = {

@@ -9,8 +9,7 @@ namespace {
 /// One for the process, never released: some drivers crash if they are unloaded at exit.
 WGPUInstance instance() {
   static WGPUInstance created = [] {
-    WGPUInstanceExtras extras{};
-    extras.chain.sType = static_cast<WGPUSType>(WGPUSType_InstanceExtras);
+    WGPUInstanceExtras extras{.chain = {.sType = static_cast<WGPUSType>(WGPUSType_InstanceExtras)}};
     extras.backends = WGPUInstanceBackend_Primary;
     extras.flags = WGPUInstanceFlag_DiscardHalLabels;
     const WGPUInstanceDescriptor descriptor{.nextInChain = &extras.chain};

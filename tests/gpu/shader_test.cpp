@@ -25,7 +25,7 @@ class Shader : public ::testing::Test {
         .wgsl = wgsl + "\n@group(0) @binding(0) var<storage, read_write> y: " + type + ";"};
     for (int line = 1; line <= 4; ++line) shader.origins.push_back({"t.jinja", 10 * line});
     const plan::Binding binding{.access = plan::Binding::Access::read_write,
-                                .size_bytes = 4 * word_count};
+                                .size_bytes = std::uint64_t{4} * word_count};
     return {.operator_id = "my.Op",
             .slots = {{.role = plan::Slot::Role::output,
                        .size_bytes = binding.size_bytes,

@@ -150,6 +150,7 @@ TEST(Device, ServesSeveralThreadsAtOnce) {
   const Kernel pool = gpu.kernel("GlobalMaxPool");
   std::atomic<int> right = 0;
   std::vector<std::thread> threads;
+  threads.reserve(4);
   for (int thread = 0; thread < 4; ++thread) {
     threads.emplace_back([&, thread] {
       for (int call = 0; call < 50; ++call) {
