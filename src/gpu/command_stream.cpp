@@ -60,18 +60,12 @@ void CommandStream::around_next_submission(std::function<void()> before,
   hooks_.push_back({std::move(before), std::move(after)});
 }
 
-Handle<WGPUCommandBuffer> CommandStream::validate(Error::Kind kind) {
-  Handle<WGPUCommandBuffer> commands(wgpuCommandEncoderFinish(encoder(), nullptr));
+void CommandStream::submit(Error::Kind kind) {
+  if (!encoder_ && hooks_.empty()) return;
+  const Handle<WGPUCommandBuffer> commands(wgpuCommandEncoderFinish(encoder(), nullptr));
   encoder_.reset();
   pending_dispatches_ = 0;
-  device_.check(kind);
-  return commands;
-}
-
-void CommandStream::submit() {
-  if (!encoder_ && hooks_.empty()) return;
-  // Submitting invalid commands would abort the process.
-  const Handle<WGPUCommandBuffer> commands = validate(Error::Kind::device);
+  device_.check(kind);  // Submitting invalid commands would abort the process.
 
   const std::vector<Hooks> hooks = std::exchange(hooks_, {});
   for (const Hooks& hook : hooks) hook.before();

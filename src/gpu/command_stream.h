@@ -37,11 +37,8 @@ class CommandStream {
   /// Hooks that run once each, just before and just after the next submission.
   void around_next_submission(std::function<void()> before, std::function<void()> after);
 
-  /// Takes what is recorded out of the stream. Throws Error of `kind` if any of it is invalid.
-  [[nodiscard]] Handle<WGPUCommandBuffer> validate(Error::Kind kind);
-
-  /// Submits what is recorded, if it is valid.
-  void submit();
+  /// Submits what is recorded. If any of it is invalid, drops it all and throws Error of `kind`.
+  void submit(Error::Kind kind = Error::Kind::device);
 
   [[nodiscard]] native::SubmissionIndex last_submission() const { return last_submission_; }
 

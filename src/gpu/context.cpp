@@ -152,6 +152,12 @@ void Context::run(Program& program, std::span<const BufferView> tensors) {
 
   const BindGroups& groups = state_->bind_groups.get(program, slots);
 
+  // wgpu finds some faults, such as a binding smaller than the shader declares, only in a whole
+  // batch, so a first call goes alone. A trial batch would not do: wgpu-native never frees the
+  // buffers of one that is not submitted.
+  const bool alone = !program.has_run();
+  if (alone) stream.submit();
+
   for (std::size_t slot = 0; slot < slots.size(); ++slot) {
     if (plan.slots[slot].zero_init && !plan.slots[slot].stays_zero) {
       stream.clear(address_of(slots[slot]), plan.slots[slot].size_bytes);
@@ -161,7 +167,11 @@ void Context::run(Program& program, std::span<const BufferView> tensors) {
     const plan::Pass& pass = plan.passes[index];
     stream.dispatch(program.pipeline(index), groups[index].get(), pass.workgroups);
     const bool due = pass.submit_after || stream.pending_dispatches() >= dispatches_per_submission;
-    if (due && !state_->timing) stream.submit();
+    if (due && !alone && !state_->timing) stream.submit();
+  }
+  if (alone) {
+    at_place(plan.operator_id, [&] { stream.submit(Error::Kind::invalid_input); });
+    program.note_run();
   }
 }
 

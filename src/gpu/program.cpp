@@ -7,7 +7,6 @@
 #include "core/fail.h"
 #include "core/shape.h"
 #include "gpu/buffer_pool.h"
-#include "gpu/command_stream.h"
 
 namespace wgk::gpu {
 namespace {
@@ -60,19 +59,7 @@ void Program::upload_uniforms(Device& device) {
   device.check();
 }
 
-/// wgpu finds some faults, such as a binding smaller than the shader declares, only when a batch is
-/// finished. Finding them here, on commands that are never submitted, spares other calls' work.
-void Program::rehearse(const Device& device, const BindGroups& groups) {
-  CommandStream stream(device);
-  for (std::size_t pass = 0; pass < groups.size(); ++pass) {
-    stream.dispatch(pipeline(pass), groups[pass].get(), plan_.passes[pass].workgroups);
-  }
-  at_place(plan_.operator_id,
-           [&] { static_cast<void>(stream.validate(Error::Kind::invalid_input)); });
-  rehearsed_ = true;
-}
-
-BindGroups Program::bind(const Device& device, std::span<const BufferView> slots) {
+BindGroups Program::bind(const Device& device, std::span<const BufferView> slots) const {
   for (std::size_t slot = 0; slot < slots.size(); ++slot) {
     if (slots[slot].size_bytes < plan_.slots[slot].size_bytes) {
       fail("{}: {} needs {} bytes, but its buffer has {}", plan_.operator_id,
@@ -106,7 +93,6 @@ BindGroups Program::bind(const Device& device, std::span<const BufferView> slots
     groups.emplace_back(wgpuDeviceCreateBindGroup(device.handle(), &descriptor));
     at_place(pass.shader->file, [&] { device.check(Error::Kind::invalid_input); });
   }
-  if (!rehearsed_) rehearse(device, groups);
   return groups;
 }
 

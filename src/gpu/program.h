@@ -29,18 +29,21 @@ class Program {
 
   /// Takes a view for each slot.
   /// Throws Error if the views are too small, or overlap in a way that WebGPU forbids.
-  [[nodiscard]] BindGroups bind(const Device& device, std::span<const BufferView> slots);
+  [[nodiscard]] BindGroups bind(const Device& device, std::span<const BufferView> slots) const;
+
+  /// Whether wgpu has accepted a call of it.
+  [[nodiscard]] bool has_run() const { return has_run_; }
+  void note_run() { has_run_ = true; }
 
  private:
   void upload_uniforms(Device& device);
-  void rehearse(const Device& device, const BindGroups& groups);
 
   plan::Plan plan_;
   std::uint64_t id_;
   std::vector<std::shared_ptr<const Pipeline>> pipelines_;
   Handle<WGPUBuffer> uniforms_;
   std::vector<std::uint64_t> uniform_offsets_;  ///< Of each uniform binding of each pass, in order.
-  bool rehearsed_ = false;
+  bool has_run_ = false;
 };
 
 }  // namespace wgk::gpu

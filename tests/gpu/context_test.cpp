@@ -1,6 +1,7 @@
 #include "gpu/context.h"
 
 #include <algorithm>
+#include <fstream>
 #include <numeric>
 #include <random>
 
@@ -10,6 +11,8 @@
 #include "gpu/buffer_pool.h"
 #include "gpu/command_stream.h"
 #include "gpu/staging.h"
+#include "package/package.h"
+#include "plan/planner.h"
 #include "support/error_message.h"
 
 namespace wgk::gpu {
@@ -68,6 +71,28 @@ TEST(Pool, HoldsNoMoreThanItsBound) {
   }
   EXPECT_GT(context.counters().pooled_bytes, 0U);
   EXPECT_EQ(context.counters().live_bytes, 0U);
+}
+
+TEST(Pool, ReallyFreesTheBuffersOfEachNewPlan) {
+  // A software adapter's buffers are part of the process's own size.
+  const auto process_bytes = [] {
+    std::int64_t pages = 0;
+    std::ifstream("/proc/self/statm") >> pages;
+    return pages * 4096;
+  };
+  Context context;
+  if (context.adapter().type != "software" || process_bytes() == 0) GTEST_SKIP() << "cannot tell";
+  const plan::Plan plan =
+      plan::make_plan(*package::find_builtin("LogSoftmax"), {.inputs = {{"x", {.shape = {8, 8}}}}},
+                      context.profile());
+  std::int64_t with_a_full_pool = 0;
+  for (std::uint64_t call = 0; call < 20; ++call) {
+    context.run(*context.prepare(plan),
+                std::array{context.allocate((40 + 2 * call) * mib), context.allocate(256)});
+    context.wait();
+    if (call == 7) with_a_full_pool = process_bytes();
+  }
+  EXPECT_LT(process_bytes() - with_a_full_pool, std::int64_t{400} << 20);
 }
 
 TEST(Pool, RefusesABufferOverTheLimitWithBothSizes) {
