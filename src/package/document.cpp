@@ -6,6 +6,7 @@
 #include "core/fail.h"
 #include "core/shape.h"
 #include "lang/json.h"
+#include "package/expansion.h"
 #include "package/size_limits.h"
 
 namespace wgk::package {
@@ -14,21 +15,6 @@ namespace {
 using lang::List;
 using lang::Object;
 using lang::Value;
-
-void merge_member(Object& into, const std::string& key, const Value& later) {
-  const Value* earlier = into.find(key);
-  if (earlier != nullptr && earlier->is_object() && later.is_object()) {
-    Object members = earlier->as_object();
-    for (const auto& [name, value] : later.as_object()) merge_member(members, name, value);
-    into.set(key, std::move(members));
-  } else if (earlier != nullptr && earlier->is_list() && later.is_list()) {
-    List items = earlier->as_list();
-    items.insert(items.end(), later.as_list().begin(), later.as_list().end());
-    into.set(key, std::move(items));
-  } else {
-    into.set(key, later);
-  }
-}
 
 class DocumentReader {
  public:
@@ -41,6 +27,14 @@ class DocumentReader {
     Value document = at_place(source_.describe(file), [&] { return expand(parse(*text)); });
     open_files_.pop_back();
     return document;
+  }
+
+  /// Holds what the files have expanded to within the limits on the files themselves.
+  Value read_whole(const std::string& file) {
+    Value document = read(file);
+    if (!expansion_.was_used()) return document;
+    bytes_ = values_ = 0;
+    return at_place(source_.describe(file), [&] { return parse(lang::to_json(document)); });
   }
 
  private:
@@ -79,13 +73,15 @@ class DocumentReader {
   Value expand(const Value& document) {
     Object expanded;
     for (const auto& [key, value] : document.as_object()) {
-      if (key != "$include") {
-        merge_member(expanded, key, value);
-        continue;
-      }
-      for (const Value& file : value.is_list() ? value.as_list() : List{value}) {
-        const Value part = at_place(key, [&] { return include(file.as_string()); });
-        for (const auto& [name, member] : part.as_object()) merge_member(expanded, name, member);
+      if (key == "$let") {
+        at_place(key, [&] { expansion_.define(value); });
+      } else if (key == "$include") {
+        for (const Value& file : value.is_list() ? value.as_list() : List{value}) {
+          const Value part = at_place(key, [&] { return include(file.as_string()); });
+          for (const auto& [name, member] : part.as_object()) merge_member(expanded, name, member);
+        }
+      } else {
+        expansion_.add(expanded, key, value);
       }
     }
     return expanded;
@@ -103,6 +99,7 @@ class DocumentReader {
   }
 
   const Source& source_;
+  Expansion expansion_;
   std::vector<std::string> open_files_;
   std::size_t bytes_ = 0;
   std::size_t values_ = 0;
@@ -112,7 +109,7 @@ class DocumentReader {
 }  // namespace
 
 Value read_document(const Source& source, const std::string& file) {
-  return DocumentReader(source).read(file);
+  return DocumentReader(source).read_whole(file);
 }
 
 }  // namespace wgk::package

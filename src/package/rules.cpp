@@ -45,9 +45,11 @@ ShapeRule read_shape(const Node& node, const Manifest& manifest) {
 }
 
 SplitRule read_split(const Node& node, const Manifest& manifest) {
-  node.expect_keys({"ports", "independent"});
+  node.expect_keys({"ports", "independent", "broadcast"});
   const Node ports = node["ports"];
-  SplitRule split{.ports = ports.required().texts(), .independent = Formula(node["independent"])};
+  SplitRule split{.ports = ports.required().texts(),
+                  .independent = Formula(node["independent"]),
+                  .broadcast = node["broadcast"].flag_or(false)};
 
   std::vector<std::string> declared = names_of(manifest.inputs);
   for (const Port& output : manifest.outputs) {

@@ -30,6 +30,7 @@ struct ShapeRule {
 struct SplitRule {
   std::vector<std::string> ports;
   Formula independent;  ///< Reads `axis`.
+  bool broadcast = false;
 };
 
 /// The contents of wgk.json.

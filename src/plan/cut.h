@@ -14,6 +14,7 @@ namespace wgk::plan {
 struct Freedom {
   std::vector<std::size_t> tensors;  ///< Positions in Call::tensors.
   std::vector<std::size_t> axes;     ///< Outermost first.
+  Shape shape;                       ///< What the axes refer to. An input may broadcast to it.
 };
 
 /// A division into pieces that are 1 long on each axis but the last, and `extent` long on that,
@@ -22,6 +23,7 @@ struct Cut {
   std::vector<std::size_t> axes;
   Shape sizes;  ///< Of those axes.
   std::int64_t extent = 0;
+  std::size_t rank = 0;  ///< A tensor of lower rank lacks the first axes.
 
   [[nodiscard]] std::int64_t piece_count() const;
 };
@@ -40,6 +42,7 @@ struct Box {
 [[nodiscard]] std::optional<Cut> choose_cut(const Call& call, const Freedom& freedom,
                                             std::uint64_t max_bytes, std::uint64_t alignment);
 
+/// An axis along which the tensor is broadcast stays as it is.
 [[nodiscard]] Box box_of(const Cut& cut, std::int64_t piece, const Shape& shape);
 
 }  // namespace wgk::plan
