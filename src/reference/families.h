@@ -15,6 +15,8 @@ struct Entry {
 using Family = std::vector<Entry>;
 
 // Each is defined in the file of its name, and listed in reference.cpp.
+Family broadcast_family();
+Family parts_family();
 Family pad_family();
 Family pooling_family();
 Family softmax_family();

@@ -6,6 +6,8 @@ namespace wgk::reference {
 
 Function find(std::string_view operator_id) {
   static const std::vector<Family> families{
+      broadcast_family(),
+      parts_family(),
       pad_family(),
       pooling_family(),
       softmax_family(),
