@@ -145,6 +145,7 @@ class NameChecker {
     scope.set("origins", *request.find("present"));
     check(rules.checks, scope);
     for (const package::ShapeRule& rule : rules.shapes) {
+      if (rule.when) check(*rule.when, scope);
       check(rule.rank, scope);
       Scope for_axis(&scope);
       for_axis.set("axis", true);

@@ -34,7 +34,9 @@ Tensors expected_outputs(const Sample& sample) {
   Tensors expected;
   const reference::Function compute = reference::find(sample.package().id());
   if (compute != nullptr && (outputs.empty() || !std::ranges::all_of(outputs, has_values))) {
-    expected = at_place("reference", [&] { return compute({sample.inputs, sample.item->attrs}); });
+    reference::Call call{sample.inputs, sample.item->attrs, sample.item->args};
+    for (const cases::Output& output : outputs) call.output_shapes[output.port] = output.shape;
+    expected = at_place("reference", [&] { return compute(call); });
   }
   for (const cases::Output& output : outputs) {
     if (!output.expected) continue;

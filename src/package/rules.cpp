@@ -36,8 +36,9 @@ std::vector<Check> read_checks(const Node& node) {
 }
 
 ShapeRule read_shape(const Node& node, const Manifest& manifest) {
-  node.expect_keys({"rank", "derive", "checks", "size"});
+  node.expect_keys({"when", "rank", "derive", "checks", "size"});
   return {.name = node.key(),
+          .when = node["when"] ? std::optional(Formula(node["when"])) : std::nullopt,
           .rank = Formula(node["rank"]),
           .derives = read_derives(node["derive"], manifest),
           .checks = read_checks(node["checks"]),

@@ -19,6 +19,7 @@ struct Check {
 /// An output shape that the manifest cannot give.
 struct ShapeRule {
   std::string name;  ///< Of the output.
+  std::optional<Formula> when;  ///< If false, the shape is the caller's to give.
   Formula rank;
   // These three are evaluated in order for each `axis`.
   std::vector<Derive> derives;

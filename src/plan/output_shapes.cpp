@@ -67,6 +67,7 @@ class ShapeInference {
 
     const package::ShapeRule* rule = find_named(setting_.package.rules().shapes, output);
     if (rule == nullptr || !can_evaluate(*rule)) return {};
+    if (rule->when && !for_rules_.flag(*rule->when)) return {};
     Shape shape(for_rules_.count(rule->rank, max_rank));
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       for_rules_.set("axis", axis);
@@ -75,6 +76,13 @@ class ShapeInference {
       shape[axis] = for_rules_.count(rule->size, max_element_count);
     }
     return shape;
+  }
+
+  /// Lets the rules of later outputs read this one's shape.
+  void reveal(const Slot& output) {
+    lang::Object shapes = for_rules_.get("shapes").as_object();
+    shapes.set(output.name, lang::Value::list_of(output.shape));
+    for_rules_.set("shapes", std::move(shapes));
   }
 
   /// An input whose elements the rules read, though the request does not give them; else empty.
@@ -107,8 +115,8 @@ class ShapeInference {
 
   [[nodiscard]] bool can_evaluate(const package::ShapeRule& rule) const {
     const auto is_known = [&](const package::Derive& entry) { return can_evaluate(entry.formula); };
-    return can_evaluate(rule.rank) && can_evaluate(rule.size) &&
-           std::ranges::all_of(rule.derives, is_known);
+    return (!rule.when || can_evaluate(*rule.when)) && can_evaluate(rule.rank) &&
+           can_evaluate(rule.size) && std::ranges::all_of(rule.derives, is_known);
   }
 
   Shape manifest_shape(const Formula& formula) {
@@ -195,6 +203,7 @@ void check_and_shape_outputs(const Setting& setting, const Call& call, std::vect
     }
     at_place("output " + output.name, [&] { set_shape(output, std::move(shape)); });
     require_asked_shape(setting.request, output);
+    inference.reveal(output);
   }
   for (const Slot& in_place : call.tensors) require_asked_shape(setting.request, in_place);
 }

@@ -16,6 +16,9 @@ using Tensors = std::map<std::string, HostTensor, std::less<>>;
 struct Call {
   Tensors inputs;
   Attributes attrs;  ///< As the caller gave them: a reference knows its own defaults.
+  Attributes args{};
+  /// Read only where nothing else in the call says what shape an output has.
+  std::map<std::string, Shape, std::less<>> output_shapes{};
 };
 
 /// Computes in float64, and rounds once to each output's dtype. It works out the output shapes

@@ -186,6 +186,16 @@ TEST(Outputs, RulesCheckTheRequestAndReadSmallInputs) {
               ElementsAre(2, 2));
 }
 
+TEST(Outputs, ARuleMayLeaveTheShapeToTheCaller) {
+  const auto package =
+      test_package(R"({"outputs": {"y": {"dtype": "T"}}})", {{"wgk.json", R"({"version": 1,
+    "shapes": {"y": {"when": "ranks.x == 1", "rank": 1, "size": 7}}})"}});
+  EXPECT_THAT(make_plan(*package, on_x({3}), full()).slots[1].shape, ElementsAre(7));
+
+  const Request described = on_x({3, 3}, {.outputs = {{"y", {.shape = Shape{2}}}}});
+  EXPECT_THAT(make_plan(*package, described, full()).slots[1].shape, ElementsAre(2));
+}
+
 TEST(Outputs, AForeignPackageBorrowsTheShapeRuleOfTheBuiltinWithItsId) {
   const auto package = test_package(
       R"({"domain": "ai.onnx", "name": "GlobalMaxPool", "outputs": {"y": {"dtype": "T"}}})");
