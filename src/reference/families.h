@@ -20,5 +20,6 @@ Family parts_family();
 Family pad_family();
 Family pooling_family();
 Family softmax_family();
+Family window_pool_family();
 
 }  // namespace wgk::reference

@@ -11,6 +11,7 @@ Function find(std::string_view operator_id) {
       pad_family(),
       pooling_family(),
       softmax_family(),
+      window_pool_family(),
   };
   for (const Family& family : families) {
     for (const Entry& entry : family) {
