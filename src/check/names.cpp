@@ -153,6 +153,27 @@ class NameChecker {
       check(rule.checks, for_axis);
       check(rule.size, for_axis);
     }
+    check(rules.onnx.latest, request);
+    for (const auto& [opset, mapping] : rules.onnx.before) check(mapping, request);
+  }
+
+  void check(const package::NodeMapping& mapping, const Scope& request) {
+    // A node may have an attribute that the manifest lacks, if the mapping then removes it.
+    Object attrs = request.find("attrs")->as_object();
+    for (const package::NodeInput& input : mapping.inputs) {
+      if (input.use == package::NodeInput::Use::attribute) attrs.set(input.name, true);
+    }
+    for (const package::Derive& entry : mapping.attrs) attrs.set(entry.name, true);
+
+    Scope scope(&lang::helper_scope());
+    scope.set("attrs", std::move(attrs));
+    for (const char* name : {"shapes", "ranks", "tensorDtypes", "present"}) {
+      scope.set(name, *request.find(name));
+    }
+    for (const char* name : {"opset", "outputCount"}) scope.set(name, true);
+    for (const auto* entries : {&mapping.attrs, &mapping.reshapes}) {
+      for (const package::Derive& entry : *entries) check(entry.formula, scope);
+    }
   }
 
   void check(const package::Variant& variant, const Scope& outer) {

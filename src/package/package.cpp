@@ -75,6 +75,8 @@ Package::Package(SourcePtr source, SourcePtr templates, Origin origin,
   if (const Node rules = open("wgk.json")) {
     state.rules_json = rules.value();
     state.rules = read_rules(rules, state.manifest);
+  } else {
+    state.rules.onnx.latest = ports_in_order(state.manifest);
   }
 }
 

@@ -29,7 +29,7 @@ class Package {
   /// "ai.onnx.LogSoftmax"
   [[nodiscard]] const std::string& id() const;
   [[nodiscard]] const Manifest& manifest() const;
-  /// What wgk.json adds to the manifest; empty if the package has none.
+  /// What wgk.json adds to the manifest; the defaults if the package has none.
   [[nodiscard]] const Rules& rules() const;
 
   /// manifest.json and wgk.json with `$include` expanded. The latter may be undefined.

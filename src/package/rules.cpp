@@ -73,7 +73,7 @@ Rules read_rules(const Node& root, const Manifest& manifest) {
          version.integer(), supported_version);
   }
   root.expect_keys({"$schema", "version", "checks", "readInputs", "shapes", "split", "stayZero",
-                    "skipBoundsChecks"});
+                    "skipBoundsChecks", "onnx"});
 
   Rules rules{.read_inputs = root["readInputs"].texts(),
               .stay_zero = root["stayZero"].texts(),
@@ -96,6 +96,7 @@ Rules read_rules(const Node& root, const Manifest& manifest) {
     rules.shapes.push_back(read_shape(shape, manifest));
   }
   if (const Node split = root["split"]) rules.split = read_split(split, manifest);
+  rules.onnx = read_node_mappings(root["onnx"], manifest);
   return rules;
 }
 

@@ -7,6 +7,7 @@
 #include "lang/template.h"
 #include "package/formula.h"
 #include "package/manifest.h"
+#include "package/node_mapping.h"
 
 namespace wgk::package {
 
@@ -42,6 +43,7 @@ struct Rules {
   std::optional<SplitRule> split;
   std::vector<std::string> stay_zero;  ///< Intermediates that every call leaves zeroed.
   bool skip_bounds_checks = false;
+  NodeMappings onnx;
 };
 
 /// Throws Error with the file and the JSON path.
