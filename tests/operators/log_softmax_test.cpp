@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include "harness/every_variant.h"
 #include "operators/operator_test.h"
 
 namespace wgk::testing {
@@ -39,6 +40,23 @@ TEST(LogSoftmax, SurvivesLongStretchesOfMinusInfinity) {
         y[(length - 2) * columns + at] = log_half;
       }
       expect_output(log_softmax(tensor({length, columns}, x), 0), tensor({length, columns}, y));
+    }
+  }
+}
+
+TEST(LogSoftmax, KeepsALogProbabilityNearZero) {
+  for (const std::int64_t length : {3, 515}) {
+    for (const std::int64_t columns : {1, 4}) {
+      std::vector<double> x(length * columns, -30);
+      std::fill_n(x.begin() + columns, columns, 0);
+      const double want = -std::log1p(static_cast<double>(length - 1) * std::exp(-30.0));
+
+      for (const auto& run : harness::run_every_variant(
+               device(), *package::find_builtin("LogSoftmax"), device().profile(),
+               {{"x", tensor({length, columns}, x)}}, {.attrs = {{"axis", 0}}})) {
+        EXPECT_NEAR(run.output<float>("y")[columns] / want, 1, 1e-4)
+            << "variant " << run.variant_id << ", " << length << " x " << columns;
+      }
     }
   }
 }
