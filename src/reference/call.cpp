@@ -65,6 +65,12 @@ std::optional<Integers> integers_attribute(const Call& call, std::string_view na
   return integers;
 }
 
+std::optional<double> number_attribute(const Call& call, std::string_view name) {
+  const auto found = call.attrs.find(name);
+  if (found == call.attrs.end()) return std::nullopt;
+  return as<double>(found->second, name, "a number");
+}
+
 std::optional<std::string> string_attribute(const Call& call, std::string_view name) {
   const auto found = call.attrs.find(name);
   if (found == call.attrs.end()) return std::nullopt;

@@ -12,6 +12,11 @@ Function find(std::string_view operator_id) {
       pooling_family(),
       softmax_family(),
       window_pool_family(),
+      cast_family(),
+      pad_family(),
+      pooling_family(),
+      softmax_family(),
+      unary_family(),
   };
   for (const Family& family : families) {
     for (const Entry& entry : family) {
