@@ -19,6 +19,7 @@ Family broadcast_family();
 Family parts_family();
 Family pad_family();
 Family pooling_family();
+Family reduce_family();
 Family softmax_family();
 Family window_pool_family();
 Family cast_family();

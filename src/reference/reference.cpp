@@ -10,6 +10,7 @@ Function find(std::string_view operator_id) {
       parts_family(),
       pad_family(),
       pooling_family(),
+      reduce_family(),
       softmax_family(),
       window_pool_family(),
       cast_family(),
