@@ -38,6 +38,12 @@ if(WGK_HUB AND NOT hub_libraries_found)
   message(FATAL_ERROR "WGK_HUB needs libcurl 7.84 or later and OpenSSL")
 endif()
 
+include(OnnxSchema)
+option(WGK_ONNX "Read ONNX models (needs protobuf and ONNX's schema)" ${onnx_libraries_found})
+if(WGK_ONNX AND NOT onnx_libraries_found)
+  message(FATAL_ERROR "WGK_ONNX needs protobuf with protoc, and onnx-ml.proto (pip install onnx)")
+endif()
+
 include(Rooms)
 add_subdirectory(src)
 add_subdirectory(cli)

@@ -105,6 +105,29 @@ std::uint64_t seed_of(const std::string& name, const std::vector<package::Port>&
                                     ports.begin());
 }
 
+plan::InputSpec to_spec(const InputSource& input, const package::Package& package) {
+  plan::InputSpec spec{
+      .dtype = input.type.dtype, .shape = input.type.shape, .origin = input.origin};
+  const bool is_read = std::ranges::count(plan::inputs_read_by_planner(package), input.port) > 0;
+  // The planner refuses a mistaken input by its dtype or shape.
+  const bool is_plausible = !is_floating(spec.dtype) && element_count(spec.shape) <= 1 << 16;
+  if (is_read && is_plausible) spec.values = to_integers(input.load());
+  return spec;
+}
+
+}  // namespace
+
+Attributes parse_attributes(std::string_view flag, const std::vector<std::string>& words,
+                            std::string_view example) {
+  Attributes attributes;
+  for (const Assignment& item : split_assignments(flag, words, example)) {
+    at_place(item.place, [&] {
+      attributes.merge(lang::to_attributes({{item.name, parse_value(item.value)}}));
+    });
+  }
+  return attributes;
+}
+
 std::vector<InputSource> find_inputs(const std::vector<std::string>& words,
                                      const std::vector<package::Port>& ports) {
   std::vector<InputSource> inputs;
@@ -127,27 +150,12 @@ std::vector<InputSource> find_inputs(const std::vector<std::string>& words,
   return inputs;
 }
 
-plan::InputSpec to_spec(const InputSource& input, const package::Package& package) {
-  plan::InputSpec spec{
-      .dtype = input.type.dtype, .shape = input.type.shape, .origin = input.origin};
-  const bool is_read = std::ranges::count(plan::inputs_read_by_planner(package), input.port) > 0;
-  // The planner refuses a mistaken input by its dtype or shape.
-  const bool is_plausible = !is_floating(spec.dtype) && element_count(spec.shape) <= 1 << 16;
-  if (is_read && is_plausible) spec.values = to_integers(input.load());
-  return spec;
-}
-
-}  // namespace
-
-Attributes parse_attributes(std::string_view flag, const std::vector<std::string>& words,
-                            std::string_view example) {
-  Attributes attributes;
-  for (const Assignment& item : split_assignments(flag, words, example)) {
-    at_place(item.place, [&] {
-      attributes.merge(lang::to_attributes({{item.name, parse_value(item.value)}}));
-    });
+std::vector<OutputFile> parse_output_files(const std::vector<std::string>& words) {
+  std::vector<OutputFile> files;
+  for (const Assignment& item : split_assignments("--output", words, "y=out.npy")) {
+    files.push_back({item.name, item.value});
   }
-  return attributes;
+  return files;
 }
 
 HostTensor InputSource::load() const {

@@ -8,6 +8,7 @@
 
 #include "command_line.h"
 #include "core/tensor_file.h"
+#include "package/manifest.h"
 #include "package/package.h"
 #include "plan/request.h"
 #include "shared_options.h"
@@ -33,6 +34,13 @@ struct OutputFile {
   std::string port;
   std::string path;
 };
+
+/// Reads the NAME=SOURCE words of --input. Random data takes its port's dtype unless it names one.
+[[nodiscard]] std::vector<InputSource> find_inputs(const std::vector<std::string>& words,
+                                                   const std::vector<package::Port>& ports);
+
+/// Reads the NAME=FILE words of --output.
+[[nodiscard]] std::vector<OutputFile> parse_output_files(const std::vector<std::string>& words);
 
 /// One call of an operator.
 struct Call {

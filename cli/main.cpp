@@ -12,6 +12,7 @@ namespace wgk::cli {
 void add_devices_command(CommandLine& line);
 void add_list_command(CommandLine& line);
 void add_run_command(CommandLine& line);
+void add_run_model_command(CommandLine& line);
 void add_explain_command(CommandLine& line);
 void add_test_command(CommandLine& line);
 void add_bench_command(CommandLine& line);
@@ -29,6 +30,7 @@ Exit run(int argc, const char* const* argv) {
   add_devices_command(line);
   add_list_command(line);
   add_run_command(line);
+  add_run_model_command(line);
   add_explain_command(line);
   add_test_command(line);
   add_bench_command(line);

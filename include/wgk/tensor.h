@@ -38,6 +38,7 @@ class Tensor {
   }
 
  private:
+  friend class runtime::DeviceTensor;
   friend class runtime::Operator;
   std::shared_ptr<runtime::DeviceTensor> state_;
 };

@@ -96,7 +96,7 @@ std::vector<Slot> resolve_inputs(const Setting& setting, TypeVariables& types) {
 
 /// The dtype that one of ONNX's attributes for that purpose asks for.
 std::optional<DType> dtype_from_attribute(const Call& call, const Port& port) {
-  for (const std::string_view name : {"to", "dtype", "output_dtype", "output_datatype"}) {
+  for (const std::string_view name : dtype_attributes) {
     const lang::Value* code = call.attrs.find(name);
     if (code == nullptr || !fits_scalar_type(*code, "i32") || code->as_integer() == 0) continue;
     const auto dtype = find_dtype_by_onnx_code(static_cast<int>(code->as_integer()));

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "lang/limits.h"
@@ -13,6 +15,10 @@
 #include "plan/request.h"
 
 namespace wgk::plan {
+
+/// The attributes in which an operator of ai.onnx takes the code of its output's dtype.
+inline constexpr std::array<std::string_view, 4> dtype_attributes{"to", "dtype", "output_dtype",
+                                                                  "output_datatype"};
 
 /// What stays the same throughout the planning of one request.
 struct Setting {

@@ -15,6 +15,17 @@ DeviceTensor::DeviceTensor(std::shared_ptr<Session> session, const plan::Slot& s
       storage_(slot.storage),
       view_(session_->context().allocate(slot.size_bytes)) {}
 
+DeviceTensor::DeviceTensor(const DeviceTensor& viewed, Shape shape)
+    : session_(viewed.session_),
+      dtype_(viewed.dtype_),
+      shape_(std::move(shape)),
+      storage_(viewed.storage_),
+      view_(viewed.view_) {}
+
+Tensor DeviceTensor::view_of(const Tensor& tensor, Shape shape) {
+  return Tensor(std::make_shared<DeviceTensor>(*tensor.state_, std::move(shape)));
+}
+
 void DeviceTensor::write(const HostTensor& tensor) {
   upload(session_->context(), tensor, storage_, view_);
 }

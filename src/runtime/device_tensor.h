@@ -9,6 +9,7 @@
 #include "gpu/buffer.h"
 #include "plan/plan.h"
 #include "wgk/host_tensor.h"
+#include "wgk/tensor.h"
 
 namespace wgk::runtime {
 
@@ -19,6 +20,13 @@ class DeviceTensor {
  public:
   /// Allocates the memory that `slot` describes, and leaves it as it finds it.
   DeviceTensor(std::shared_ptr<Session> session, const plan::Slot& slot);
+
+  /// Shares the memory of `viewed`.
+  DeviceTensor(const DeviceTensor& viewed, Shape shape);
+
+  /// The elements of `tensor` under `shape`, which must have as many. Neither may then be changed
+  /// in place, since each keeps its own copies.
+  [[nodiscard]] static Tensor view_of(const Tensor& tensor, Shape shape);
 
   [[nodiscard]] const Session& session() const { return *session_; }
   /// Logical.

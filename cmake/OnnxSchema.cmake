@@ -1,0 +1,43 @@
+# Looks for protobuf and for ONNX's schema: in the usual prefixes (add one with ONNX_ROOT), then in
+# the Python package `onnx`. Sets onnx_libraries_found.
+find_package(Protobuf CONFIG QUIET)
+if(NOT Protobuf_FOUND)
+  find_package(Protobuf MODULE QUIET)
+endif()
+
+find_package(Python3 QUIET COMPONENTS Interpreter)
+if(Python3_Interpreter_FOUND)
+  execute_process(
+    COMMAND ${Python3_EXECUTABLE} -c
+      "import importlib.util as u; print(u.find_spec('onnx').submodule_search_locations[0])"
+    OUTPUT_VARIABLE onnx_package_folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+endif()
+find_file(WGK_ONNX_SCHEMA onnx-ml.proto HINTS ${ONNX_ROOT} PATHS "${onnx_package_folder}"
+  PATH_SUFFIXES onnx include/onnx DOC "ONNX's onnx-ml.proto")
+
+if(TARGET protobuf::libprotobuf-lite AND TARGET protobuf::protoc AND WGK_ONNX_SCHEMA)
+  set(onnx_libraries_found ON)
+endif()
+
+# Makes the library `target` from the schema. Its header is <onnx-ml.pb.h>.
+function(wgk_add_onnx_schema target)
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/onnx)
+  file(MAKE_DIRECTORY ${folder})
+  cmake_path(GET WGK_ONNX_SCHEMA PARENT_PATH schema_folder)
+  add_custom_command(OUTPUT ${folder}/onnx-ml.pb.cc ${folder}/onnx-ml.pb.h VERBATIM
+    DEPENDS ${WGK_ONNX_SCHEMA} protobuf::protoc
+    COMMAND protobuf::protoc --proto_path=${schema_folder} --cpp_out=lite:${folder}
+      ${WGK_ONNX_SCHEMA})
+  add_custom_target(${target}_header DEPENDS ${folder}/onnx-ml.pb.h)
+
+  add_library(${target} STATIC ${folder}/onnx-ml.pb.cc)
+  add_dependencies(${target} ${target}_header)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
+  target_include_directories(${target} SYSTEM PUBLIC ${folder})
+  target_link_libraries(${target} PUBLIC protobuf::libprotobuf-lite)
+  target_compile_options(${target} PRIVATE $<IF:$<CXX_COMPILER_ID:MSVC>,/w,-w>)
+  if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+    # Protobuf names dozens of Abseil's libraries, and each one that is loaded delays every command.
+    target_link_options(${target} INTERFACE LINKER:--as-needed)
+  endif()
+endfunction()
