@@ -1,0 +1,70 @@
+"""The results of ONNX's node tests, and the page that is generated from them."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import Literal
+
+from node_cases import Case
+
+STATUSES = ("passed", "failed", "unsupported")
+
+# Cases that fail on purpose, each with the reason. They still count as failed.
+KNOWN_DIFFERENCES: dict[str, str] = {
+    **dict.fromkeys(
+        (f"test_logsoftmax_small_log_probability_float32_axis_{axis}" for axis in (0, 1, -1)),
+        "LogSoftmax sums in float32, so it gives 0 for a log-probability within 6e-8 of 0",
+    ),
+}
+
+INTRODUCTION = """\
+# ONNX coverage
+
+The node tests of onnx {version}: **{counts}**.
+
+A case passes if every output has the expected dtype and shape, integers are equal, and floats are \
+within the case's own tolerance. It is unsupported if it needs a type that is not among wgk's \
+[dtypes](format.md#dtypes), or an operator that is not in the library. A case that runs an \
+operator's function body (`_expanded`) counts under that operator, and needs the operators of that \
+body. [development.md](development.md#onnxs-node-tests) says how this page is generated.
+
+| Operator | Passed | Failed | Unsupported | Types lacking | Operators lacking |
+|---|--:|--:|--:|---|---|"""
+
+
+@dataclass(frozen=True)
+class Result:
+    case: Case
+    status: Literal["passed", "failed", "unsupported"]
+    reason: str = ""  # If unsupported, the kind of thing that is lacking.
+    lacking: tuple[str, ...] = ()
+
+    def explain(self) -> str:
+        return f"{self.reason} {', '.join(self.lacking)}".strip()
+
+
+def format_counts(results: list[Result]) -> str:
+    counts = Counter(result.status for result in results)
+    return ", ".join(f"{counts[s]} {s}" for s in STATUSES) + f", of {len(results)}"
+
+
+def format_row(operator: str, results: list[Result]) -> str:
+    counts = Counter(result.status for result in results)
+    types = {name for r in results if r.reason == "type" for name in r.lacking}
+    others = {name for r in results if r.reason != "type" for name in r.lacking}
+    cells = [operator, *(str(counts[status]) for status in STATUSES)]
+    return f"| {' | '.join([*cells, ', '.join(sorted(types)), ', '.join(sorted(others))])} |"
+
+
+def format_page(onnx_version: str, results: list[Result]) -> str:
+    by_operator = defaultdict(list)
+    for result in results:
+        by_operator[result.case.operator].append(result)
+    lines = [INTRODUCTION.format(version=onnx_version, counts=format_counts(results))]
+    lines += [format_row(*entry) for entry in sorted(by_operator.items())]
+
+    if failed := [result for result in results if result.status == "failed"]:
+        lines += ["", "## Failed cases", "", "| Case | Reason |", "|---|---|"]
+    for result in failed:
+        reason = KNOWN_DIFFERENCES.get(result.case.name, result.reason.partition("\n")[0])
+        lines.append(f"| `{result.case.name}` | {reason.replace('|', '/')} |")
+    return "\n".join(lines) + "\n"
