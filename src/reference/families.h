@@ -20,6 +20,8 @@ Family parts_family();
 Family pad_family();
 Family pooling_family();
 Family reduce_family();
+Family resize_family();
+Family sampling_family();
 Family softmax_family();
 Family window_pool_family();
 Family cast_family();

@@ -35,6 +35,14 @@ inline bool advance(Integers& position, std::span<const std::int64_t> sizes) {
   return false;
 }
 
+/// The cubic convolution kernel of Keys.
+inline double keys_cubic(double distance, double a) {
+  const double square = distance * distance;
+  const double cube = square * distance;
+  if (distance <= 1) return (a + 2) * cube - (a + 3) * square + 1;
+  return distance < 2 ? a * cube - 5 * a * square + 8 * a * distance - 4 * a : 0;
+}
+
 inline double as_real(const Attribute& attribute, std::string_view name) {
   const double* number = std::get_if<double>(&attribute.value());
   if (number == nullptr) fail("attribute {}: expected a number", name);

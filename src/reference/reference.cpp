@@ -11,6 +11,8 @@ Function find(std::string_view operator_id) {
       pad_family(),
       pooling_family(),
       reduce_family(),
+      resize_family(),
+      sampling_family(),
       softmax_family(),
       window_pool_family(),
       cast_family(),
