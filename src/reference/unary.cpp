@@ -46,6 +46,11 @@ Tensors of_floats(const Call& call) {
   return on_floats(call, map);
 }
 
+template <Function function>
+Tensors with_long_port_names(const Call& call) {
+  return {{"output", function({{{"x", input(call, "input")}}, call.attrs}).at("y")}};
+}
+
 /// ONNX stores a real attribute as float32.
 double coefficient(const Call& call, std::string_view name, double fallback) {
   return static_cast<float>(number_attribute(call, name).value_or(fallback));
@@ -329,12 +334,12 @@ Family unary_family() {
       {"ai.onnx.Reciprocal", of_floats<inverse_of>},
       {"ai.onnx.Sigmoid", of_floats<logistic_of>},
       {"ai.onnx.Softplus", of_floats<softplus_of>},
-      {"ai.onnx.Softsign", of_floats<softsign_of>},
+      {"ai.onnx.Softsign", with_long_port_names<of_floats<softsign_of>>},
       {"ai.onnx.Mish", of_floats<mish_of>},
       {"ai.onnx.HardSwish", of_floats<hard_swish_of>},
       {"ai.onnx.Abs", absolute},
       {"ai.onnx.Neg", negative},
-      {"ai.onnx.Sign", signum},
+      {"ai.onnx.Sign", with_long_port_names<signum>},
       {"ai.onnx.Relu", relu},
       {"ai.onnx.Not", logical_not},
       {"ai.onnx.BitwiseNot", bitwise_not},

@@ -37,13 +37,17 @@ HostTensor float32_survey() {
   return tensor({std::ssize(values)}, values);
 }
 
+OperatorCall unary_call(const std::string& op, const HostTensor& x, const Attributes& attrs = {}) {
+  return {op, {{op == "Sign" || op == "Softsign" ? "input" : "x", x}}, attrs};
+}
+
 void expect_survey(const std::string& op, const cases::Tolerance& tolerance,
                    const Attributes& attrs = {}) {
   static const HostTensor survey = float32_survey();
-  expect_reference_within({op, {{"x", survey}}, attrs}, tolerance);
+  expect_reference_within(unary_call(op, survey, attrs), tolerance);
   if (float_types().size() == 1) return;
   const cases::Tolerance one_step{.absolute = 0x1p-24, .relative = 0x1p-10};
-  expect_reference_within({op, {{"x", every_float16()}}, attrs},
+  expect_reference_within(unary_call(op, every_float16(), attrs),
                           tolerance.relative == 0 ? tolerance : one_step);
 }
 
@@ -75,7 +79,7 @@ TEST(Unary, ActivationsDoNotOverflowOrCancel) {
 
 TEST(Unary, KeepsTheSignOfZero) {
   const auto bits_of = [](const char* op, const std::vector<double>& x) {
-    const HostTensor y = only_output({op, {{"x", tensor({std::ssize(x)}, x)}}});
+    const HostTensor y = only_output(unary_call(op, tensor({std::ssize(x)}, x)));
     std::vector<std::uint32_t> bits;
     for (const float value : y.elements<float>())
       bits.push_back(std::bit_cast<std::uint32_t>(value));
@@ -97,7 +101,7 @@ TEST(Unary, KeepsTheSignOfZero) {
 TEST(Unary, TakesSubnormalsWhereZeroWouldBeFarOff) {
   const HostTensor x = tensor({5}, {0x1p-149, -0x1p-149, 0x1.8p-140, 0x1.fffffcp-127, -1e-40});
   for (const char* op : {"Sign", "Ceil", "Floor", "Sqrt"})
-    expect_reference_within({op, {{"x", x}}}, {});
+    expect_reference_within(unary_call(op, x), {});
   expect_reference_within({"Log", {{"x", x}}}, maths_tolerance);
 }
 
@@ -119,7 +123,7 @@ TEST(Unary, IsExactOnIntegers) {
     const HostTensor x = integer_survey(dtype);
     std::vector<std::string> ops{"Abs", "Sign", "BitwiseNot"};
     if (dtype != DType::uint8 && dtype != DType::uint32) ops.insert(ops.end(), {"Neg", "Relu"});
-    for (const std::string& op : ops) expect_reference_within({op, {{"x", x}}}, {});
+    for (const std::string& op : ops) expect_reference_within(unary_call(op, x), {});
     expect_reference_within(
         {"Clip",
          {{"input", x}, {"min", tensor({}, {3}, dtype)}, {"max", tensor({}, {100}, dtype)}}},
