@@ -262,11 +262,45 @@ Tensors global_lp_norm(const Call& call) {
   return {{"y", tensor_of_floats(x.dtype(), groups.shape, norms)}};
 }
 
+/// The running totals of each group. `Total` is double, or uint64 so that integers wrap around.
+template <typename Total, typename Value, typename Join>
+std::vector<Value> scan_groups(std::vector<Value> values, const Grouping& groups, bool exclusive,
+                               Total identity, Join join) {
+  for (const std::size_t start : groups.starts) {
+    Total total = identity;
+    for (const std::size_t offset : groups.members) {
+      Value& value = values[start + offset];
+      const Total before = std::exchange(total, join(total, static_cast<Total>(value)));
+      value = static_cast<Value>(exclusive ? before : total);
+    }
+  }
+  return values;
+}
+
+template <typename Join, int Identity>
+Tensors scan_axis(const Call& call) {
+  const HostTensor& x = input(call, "x", 1);
+  const auto axis = integer_attribute({.inputs = {}, .attrs = call.args}, "axis");
+  if (!axis) fail("argument axis is missing");
+  Grouping groups = group_by(x.shape(), {*axis}, true);
+  if (flag_attribute(call, "reverse", false)) std::ranges::reverse(groups.members);
+  const bool exclusive = flag_attribute(call, "exclusive", false);
+  if (is_floating(x.dtype())) {
+    const auto totals = scan_groups<double>(floats_of(x), groups, exclusive, Identity, Join{});
+    return {{"y", tensor_of_floats(x.dtype(), x.shape(), totals)}};
+  }
+  const auto totals =
+      scan_groups<std::uint64_t>(to_integers(x), groups, exclusive, Identity, Join{});
+  return {{"y", tensor_of_wholes(x.dtype(), x.shape(), totals)}};
+}
+
 }  // namespace
 
 Family reduce_family() {
   return {{"ai.onnx.ArgMax", index_of_best<std::greater<>>},
           {"ai.onnx.ArgMin", index_of_best<std::less<>>},
+          {"ai.onnx.CumProd", scan_axis<std::multiplies<>, 1>},
+          {"ai.onnx.CumSum", scan_axis<std::plus<>, 0>},
           {"ai.onnx.GlobalLpPool", global_lp_norm},
           {"ai.onnx.ReduceL1", reduce_axes<float_l1, whole_l1>},
           {"ai.onnx.ReduceL2", reduce_axes<float_l2, whole_l2>},
