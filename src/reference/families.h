@@ -22,6 +22,7 @@ Family pooling_family();
 Family reduce_family();
 Family resize_family();
 Family sampling_family();
+Family signal_family();
 Family softmax_family();
 Family window_pool_family();
 Family cast_family();

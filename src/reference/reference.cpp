@@ -13,6 +13,7 @@ Function find(std::string_view operator_id) {
       reduce_family(),
       resize_family(),
       sampling_family(),
+      signal_family(),
       softmax_family(),
       window_pool_family(),
       cast_family(),
