@@ -16,6 +16,7 @@ using Family = std::vector<Entry>;
 
 // Each is defined in the file of its name, and listed in reference.cpp.
 Family broadcast_family();
+Family normalization_family();
 Family parts_family();
 Family pad_family();
 Family pooling_family();
@@ -23,6 +24,7 @@ Family reduce_family();
 Family resize_family();
 Family sampling_family();
 Family signal_family();
+Family rotary_family();
 Family softmax_family();
 Family window_pool_family();
 Family cast_family();

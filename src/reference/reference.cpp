@@ -7,6 +7,7 @@ namespace wgk::reference {
 Function find(std::string_view operator_id) {
   static const std::vector<Family> families{
       broadcast_family(),
+      normalization_family(),
       parts_family(),
       pad_family(),
       pooling_family(),
@@ -14,6 +15,7 @@ Function find(std::string_view operator_id) {
       resize_family(),
       sampling_family(),
       signal_family(),
+      rotary_family(),
       softmax_family(),
       window_pool_family(),
       cast_family(),
