@@ -170,7 +170,7 @@ class NameChecker {
     for (const char* name : {"shapes", "ranks", "tensorDtypes", "present"}) {
       scope.set(name, *request.find(name));
     }
-    for (const char* name : {"opset", "outputCount"}) scope.set(name, true);
+    for (const char* name : {"opset", "outputCount", "group"}) scope.set(name, true);
     for (const auto* entries : {&mapping.attrs, &mapping.reshapes}) {
       for (const package::Derive& entry : *entries) check(entry.formula, scope);
     }

@@ -79,8 +79,12 @@ HostTensor held_value(const Node& node) {
 void add_node(Model& model, Node node, const std::string& place) {
   package::PackagePtr package = package::find_builtin(node.operator_id());
   const package::NodeMapping& mapping = package->rules().onnx.for_opset(node.opset);
-  require_at_most(mapping.inputs.size(), node.inputs, "inputs", node);
-  require_at_most(mapping.outputs.size(), node.outputs, "outputs", node);
+  if (mapping.variadic != package::NodeMapping::Variadic::inputs) {
+    require_at_most(mapping.inputs.size(), node.inputs, "inputs", node);
+  }
+  if (mapping.variadic != package::NodeMapping::Variadic::outputs) {
+    require_at_most(mapping.outputs.size(), node.outputs, "outputs", node);
+  }
   if (mapping.is_constant) {
     const HostTensor value = held_value(node);
     model.constants.emplace(node.outputs.front(), value);

@@ -121,7 +121,7 @@ void apply_reshapes(const package::NodeMapping& mapping, const lang::Scope& scop
 
 }  // namespace
 
-NodeCall map_node(const Step& step, const NodeValues& inputs) {
+NodeCall map_node(const Step& step, const NodeValues& inputs, const lang::Value& group) {
   const package::NodeMapping& mapping = *step.mapping;
   NodeCall call;
   lang::Object attrs;
@@ -145,6 +145,7 @@ NodeCall map_node(const Step& step, const NodeValues& inputs) {
   }
 
   lang::Scope scope = mapping_scope(step, call);
+  scope.set("group", group);
   scope.set("attrs", attrs);
   for (const package::Derive& entry : mapping.attrs) {
     attrs = with_member(attrs, entry.name, entry.formula.evaluate(scope));

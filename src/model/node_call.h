@@ -24,6 +24,7 @@ struct NodeCall {
 };
 
 /// Applies the step's mapping. It reads back only the inputs that become attributes.
-[[nodiscard]] NodeCall map_node(const Step& step, const NodeValues& inputs);
+[[nodiscard]] NodeCall map_node(const Step& step, const NodeValues& inputs,
+                                const lang::Value& group);
 
 }  // namespace wgk::model

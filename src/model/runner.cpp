@@ -1,11 +1,13 @@
 #include "model/runner.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "core/dtype.h"
 #include "core/elements.h"
 #include "core/fail.h"
+#include "model/variadic.h"
 #include "package/rules.h"
 #include "plan/call.h"
 
@@ -40,7 +42,9 @@ HostTensors Runner::run(const HostTensors& inputs) {
     for (const std::string& name : step.node.inputs) {
       given.push_back(name.empty() ? std::nullopt : std::optional(live.at(name)));
     }
-    const NodeValues made = at_place(step.place, [&] { return run_step(step, given); });
+    const NodeValues made = at_place(step.place, [&] {
+      return run_in_groups(step, given, std::bind_front(&Runner::run_step, this));
+    });
     for (std::size_t position = 0; position < made.size(); ++position) {
       if (made[position]) live.emplace(step.node.outputs[position], *made[position]);
     }
@@ -53,9 +57,9 @@ HostTensors Runner::run(const HostTensors& inputs) {
   return outputs;
 }
 
-NodeValues Runner::run_step(const Step& step, const NodeValues& inputs) {
+NodeValues Runner::run_step(const Step& step, const NodeValues& inputs, const lang::Value& group) {
   const std::string& id = step.package->id();
-  const NodeCall call = at_place(id, [&] { return map_node(step, inputs); });
+  const NodeCall call = at_place(id, [&] { return map_node(step, inputs, group); });
   const NamedValues by_port = is_only_views(*step.mapping, call)
                                   ? at_place(id, [&] { return make_views(step, call); })
                                   : run_kernel(step.package, call);

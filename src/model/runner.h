@@ -20,7 +20,8 @@ class Runner {
   [[nodiscard]] HostTensors run(const HostTensors& inputs);
 
  private:
-  [[nodiscard]] NodeValues run_step(const Step& step, const NodeValues& inputs);
+  [[nodiscard]] NodeValues run_step(const Step& step, const NodeValues& inputs,
+                                    const lang::Value& group);
   [[nodiscard]] NamedValues run_kernel(const package::PackagePtr& package, const NodeCall& call);
   /// The outputs of a call that only gives its inputs other shapes.
   [[nodiscard]] NamedValues make_views(const Step& step, const NodeCall& call) const;

@@ -61,6 +61,12 @@ std::vector<Derive> read_named_formulas(const Node& node) {
   return formulas;
 }
 
+NodeMapping::Variadic read_variadic_side(const Node& node) {
+  if (node.text() == "inputs") return NodeMapping::Variadic::inputs;
+  if (node.text() != "outputs") node.refuse(R"(expected "inputs" or "outputs")");
+  return NodeMapping::Variadic::outputs;
+}
+
 /// `mapping`, with each key that `node` has in place of its own.
 NodeMapping with_keys_of(const Node& node, NodeMapping mapping, const Manifest& manifest) {
   if (node["inputs"]) mapping.inputs = read_node_inputs(node["inputs"], manifest);
@@ -79,6 +85,12 @@ NodeMapping with_keys_of(const Node& node, NodeMapping mapping, const Manifest& 
       mapping.views[declared_port(views, view.key(), "output", names_of(manifest.outputs))] =
           declared_port(view, view.text(), "input", names_of(manifest.inputs));
     }
+  }
+  if (node["variadic"]) mapping.variadic = read_variadic_side(node["variadic"]);
+  // Or the calls would never get through the node's tensors.
+  if ((mapping.variadic == NodeMapping::Variadic::inputs && mapping.inputs.size() < 2) ||
+      (mapping.variadic == NodeMapping::Variadic::outputs && mapping.outputs.empty())) {
+    node.refuse("there are too few ports for a variadic node");
   }
   return mapping;
 }
@@ -109,10 +121,10 @@ NodeMapping ports_in_order(const Manifest& manifest) {
 }
 
 NodeMappings read_node_mappings(const Node& node, const Manifest& manifest) {
-  node.expect_keys({"inputs", "outputs", "attrs", "reshape", "view", "constant", "before"});
+  node.expect_keys({"inputs", "outputs", "attrs", "reshape", "view", "constant", "variadic", "before"});
   NodeMappings mappings{.latest = with_keys_of(node, ports_in_order(manifest), manifest)};
   for (const Node& older : node["before"].members(max_tensors)) {
-    older.expect_keys({"inputs", "outputs", "attrs", "reshape", "view", "constant"});
+    older.expect_keys({"inputs", "outputs", "attrs", "reshape", "view", "constant", "variadic"});
     mappings.before[read_opset_bound(older)] = with_keys_of(older, mappings.latest, manifest);
   }
   return mappings;

@@ -19,12 +19,16 @@ struct NodeInput {
 
 /// How an ONNX node becomes a call.
 struct NodeMapping {
+  /// The side on which a node may have more tensors than the package has ports.
+  enum class Variadic { neither, inputs, outputs };
+
   std::vector<NodeInput> inputs;     ///< By position in the node.
   std::vector<std::string> outputs;  ///< Ports, by position in the node.
   std::vector<Derive> attrs;
   std::vector<Derive> reshapes;              ///< Named after their ports.
   std::map<std::string, std::string> views;  ///< The input whose buffer each output is.
   bool is_constant = false;                  ///< The node's one attribute is its output.
+  Variadic variadic = Variadic::neither;
 };
 
 /// The key "onnx" of wgk.json.
