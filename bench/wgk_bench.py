@@ -1,10 +1,12 @@
 """Runs `wgk bench` and reads what it reports."""
 
 import argparse
+import json
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -27,13 +29,23 @@ class SavedCall:
     inputs: dict[str, str]
     outputs: dict[str, str]
     buffer_sets: int
+    input_ports: list[str] = field(default_factory=list)
+    output_ports: list[str] = field(default_factory=list)
 
     def load(self) -> Call:
         inputs, outputs = (
             {port: np.load(file) for port, file in files.items()}
             for files in (self.inputs, self.outputs)
         )
-        return Call(self.op, self.attrs, inputs, outputs, self.buffer_sets)
+        return Call(
+            self.op,
+            self.attrs,
+            inputs,
+            outputs,
+            self.buffer_sets,
+            self.input_ports,
+            self.output_ports,
+        )
 
 
 @dataclass(frozen=True)
@@ -76,7 +88,10 @@ def run_bench(arguments: argparse.Namespace, file: Path, tensors: Path | None) -
 
     adapter, entries = report["adapter"], report["cases"]
     cases = [
-        (_case(entry), _saved_call(entry, adapter) if tensors and entry["kernel_us"] else None)
+        (
+            _case(entry),
+            _saved_call(entry, adapter, arguments.wgk) if tensors and entry["kernel_us"] else None,
+        )
         for entry in entries
     ]
     for source in read_json(file).get("cases", [])[len(entries) :]:
@@ -105,10 +120,25 @@ def _case(entry: dict[str, Any]) -> Case:
     return Case(entry["op"], entry["name"], entry["bytes"], entry["floor_us"], run)
 
 
-def _saved_call(entry: dict[str, Any], adapter: dict[str, Any]) -> SavedCall:
+@cache
+def _builtins(wgk: Path) -> dict[str, Any]:
+    listing = subprocess.run([wgk.absolute(), "list", "--json"], capture_output=True, check=True)
+    return {entry["op"]: entry for entry in json.loads(listing.stdout)["operators"]}
+
+
+def _saved_call(entry: dict[str, Any], adapter: dict[str, Any], wgk: Path) -> SavedCall:
     inputs, outputs = (
         {port: tensor["file"] for port, tensor in entry[side].items()}
         for side in ("inputs", "outputs")
     )
     sets = buffer_sets(entry["bytes"], on_software=adapter["type"] == "software")
-    return SavedCall(entry["op"], entry["attrs"], inputs, outputs, sets)
+    ports = _builtins(wgk).get(entry["op"], {"inputs": [], "outputs": []})
+    return SavedCall(
+        entry["op"],
+        entry["attrs"],
+        inputs,
+        outputs,
+        sets,
+        list(ports["inputs"]),
+        list(ports["outputs"]),
+    )

@@ -1,6 +1,6 @@
 """The other runtimes that wgk is compared with, and what each of them must provide."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from numpy.typing import NDArray
@@ -21,6 +21,9 @@ class Call:
     inputs: dict[str, Array]
     outputs: dict[str, Array]  # What wgk computed. A peer takes only shapes and dtypes from here.
     buffer_sets: int = 1  # How many copies of the tensors the timed calls rotate through.
+    # All that the manifest declares, in its order; empty if the operator is not built in.
+    input_ports: list[str] = field(default_factory=list)
+    output_ports: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -1,60 +1,84 @@
-"""Each operator as an ONNX node, and a model that holds many copies of it."""
+"""A call as an ONNX node, and a model that holds many copies of it."""
 
-from dataclasses import dataclass
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-from onnx import ValueInfoProto, helper, numpy_helper
+from onnx import ValueInfoProto, defs, helper, numpy_helper
 
-from peers import Absent, Array, Call
+from peers import Array, Call
 
-OPSET = 21
+KERNELS = Path(__file__).resolve().parents[2] / "kernels"
+USUAL_OPSET = 21  # The newest for which ONNX Runtime has most of its WebGPU kernels.
 IR_VERSION = 10
-
-
-@dataclass(frozen=True)
-class Signature:
-    """A node's inputs in ONNX's order, named by wgk's ports and attributes."""
-
-    tensors: tuple[str, ...]
-    constants: tuple[str, ...] = ()  # These follow the tensors, and are part of the model.
-    int64: tuple[str, ...] = ()  # Those that a bench file may hold in a narrower type.
-    has_layout: bool = False  # ONNX Runtime has both an NCHW and an NHWC kernel.
-
-
-OPERATORS = {
-    "ai.onnx.GlobalAveragePool": Signature(("x",), has_layout=True),
-    "ai.onnx.GlobalMaxPool": Signature(("x",), has_layout=True),
-    "ai.onnx.LogSoftmax": Signature(("x",)),
-    "ai.onnx.MaxUnpool": Signature(
-        ("x", "indices"), ("output_shape",), int64=("indices", "output_shape")
-    ),
-    "ai.onnx.Pad": Signature(("data",), ("pads", "constant_value", "axes"), int64=("pads", "axes")),
-}
+SETTING_ELEMENTS = 8  # A scalar or an integer list this short is a setting, and part of the model.
+# ONNX Runtime has both an NCHW and an NHWC kernel for operators whose names end so.
+LAYOUT_SUFFIXES = ("Pool", "BatchNormalization", "InstanceNormalization", "DepthToSpace")
 
 
 def copy_name(port: str, copy: int) -> str:
     return f"{port}.{copy}"
 
 
+def _node_mapping(folder: Path, file: str = "wgk.json") -> dict[str, Any]:
+    """The key "onnx" of a package's rules."""
+    path = folder / file if (folder / file).exists() else KERNELS / file
+    mapping: dict[str, Any] = {}
+    for key, value in (json.loads(path.read_text()) if path.exists() else {}).items():
+        if key == "onnx":
+            mapping |= value
+        elif key == "$include":
+            for part in [value] if isinstance(value, str) else value:
+                mapping |= _node_mapping(folder, part)
+    return mapping
+
+
+@cache
+def _schema(op_type: str) -> defs.OpSchema | None:
+    """At the usual opset, or the operator's first if that is later."""
+    for opset in range(USUAL_OPSET, defs.onnx_opset_version() + 1):
+        if defs.has(op_type, opset):
+            return defs.get_schema(op_type, opset)
+    return None
+
+
 class Node:
     def __init__(self, call: Call) -> None:
-        if call.op not in OPERATORS:
-            raise Absent("the operator is not in peers/onnx_operators.py")
-        self.signature = OPERATORS[call.op]
-        self._op_type = call.op.removeprefix("ai.onnx.")
-        self._attrs = {k: v for k, v in call.attrs.items() if k not in self.signature.constants}
-        self._constants = self._arrays(call, self.signature.constants)
-        self.inputs = self._arrays(call, self.signature.tensors)
+        domain, _, self._op_type = call.op.rpartition(".")
+        self._domain = "" if domain == "ai.onnx" else domain
+        self._schema = None if self._domain else _schema(self._op_type)
+        self.has_layout = self._op_type.endswith(LAYOUT_SUFFIXES)
+
+        mapping = _node_mapping(KERNELS / call.op)
+        names = mapping.get("inputs", call.input_ports or list(call.inputs))
+        self._input_names = [name.removeprefix("@") for name in names]
+        self._output_names = mapping.get("outputs", call.output_ports or list(call.outputs))
         self.outputs = call.outputs
+        self.inputs: dict[str, Array] = {}
+        self._constants: dict[str, Array] = {}
+        given = call.attrs | call.inputs
+        for position, name in enumerate(self._input_names):
+            if name in given:
+                array = self._typed(np.asarray(given[name]), position)
+                is_short_list = array.dtype.kind == "i" and array.size <= SETTING_ELEMENTS
+                is_setting = name not in call.inputs or array.ndim == 0 or is_short_list
+                (self._constants if position and is_setting else self.inputs)[name] = array
+        self._attrs = {
+            name: self._typed_attribute(name, value)
+            for name, value in call.attrs.items()
+            if name not in self._input_names
+        }
 
     def model(self, copies: int) -> bytes:
         """Each copy has inputs and outputs of its own, so no optimiser can merge two of them."""
-        constants = [name if name in self._constants else "" for name in self.signature.constants]
         nodes = [
             helper.make_node(
                 self._op_type,
-                [*(copy_name(port, copy) for port in self.inputs), *constants],
-                [copy_name(port, copy) for port in self.outputs],
+                self._names(self._input_names, self.inputs, copy),
+                self._names(self._output_names, self.outputs, copy),
+                domain=self._domain,
                 **self._attrs,
             )
             for copy in range(copies)
@@ -66,17 +90,34 @@ class Node:
             _declare(self.outputs, copies),
             [numpy_helper.from_array(array, name) for name, array in self._constants.items()],
         )
-        opsets = [helper.make_opsetid("", OPSET)]
+        opset = max(USUAL_OPSET, self._schema.since_version if self._schema else 0)
+        opsets = [helper.make_opsetid("", opset), helper.make_opsetid("com.microsoft", 1)]
         model = helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
         return bytes(model.SerializeToString())
 
-    def _arrays(self, call: Call, names: tuple[str, ...]) -> dict[str, Array]:
-        given = call.attrs | call.inputs
-        return {
-            name: np.asarray(given[name], np.int64 if name in self.signature.int64 else None)
-            for name in names
-            if name in given
-        }
+    def _names(self, ports: list[str], tensors: dict[str, Array], copy: int) -> list[str]:
+        names = [
+            copy_name(port, copy) if port in tensors else port if port in self._constants else ""
+            for port in ports
+        ]
+        while names and not names[-1]:
+            names.pop()
+        return names
+
+    def _typed(self, array: Array, position: int) -> Array:
+        """A bench file may hold int64 in a narrower type, and JSON does not mark floats."""
+        if self._schema is None:
+            return array
+        formal = self._schema.inputs[min(position, len(self._schema.inputs) - 1)]
+        dtype = array.dtype.name.replace("float32", "float")
+        if f"tensor({dtype})" in formal.types and dtype != "float64":
+            return array
+        is_index = array.dtype.kind in "iu" and "tensor(int64)" in formal.types
+        return array.astype(np.int64 if is_index else np.float32)
+
+    def _typed_attribute(self, name: str, value: Any) -> Any:
+        formal = self._schema.attributes.get(name) if self._schema else None
+        return float(value) if formal and formal.type == defs.OpSchema.AttrType.FLOAT else value
 
 
 def _declare(tensors: dict[str, Array], copies: int) -> list[ValueInfoProto]:

@@ -56,7 +56,7 @@ class Peer:
 
     def measure(self, call: Call) -> Measurement:
         node = Node(call)
-        layouts = ("NCHW", "NHWC") if node.signature.has_layout else ("NCHW",)
+        layouts = ("NCHW", "NHWC") if node.has_layout else ("NCHW",)
         single = [self._session(node.model(1), Settings(layout, False)) for layout in layouts]
         call_us = min(_time_call(session, node) for session in single)
 
