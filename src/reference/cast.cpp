@@ -103,7 +103,10 @@ std::vector<double> spread_over(const HostTensor& x, const HostTensor* parameter
       index = index * expected[at] + (at == axis ? place[at] / block : place[at]);
     }
     value = values[static_cast<std::size_t>(index)];
-    for (std::size_t at = place.size(); at-- > 0 && ++place[at] == x.shape()[at];) place[at] = 0;
+    for (std::size_t at = place.size(); at-- > 0;) {
+      if (++place[at] < x.shape()[at]) break;
+      place[at] = 0;
+    }
   }
   return spread;
 }

@@ -184,6 +184,22 @@ TEST(Quantization, FindsTheRangeOfAnyTensor) {
   }
 }
 
+TEST(Cast, SplitsACallThatIsLargerThanABinding) {
+  plan::DeviceProfile small = device().profile();
+  small.limits.max_storage_buffer_binding_size = 4096;
+  Draws draws(12);
+  const HostTensor weights = tensor({33, 101}, {-128, 5, 127, 64, -1}, DType::int8);
+  for (const OperatorCall& call : std::vector<OperatorCall>{
+           cast_call(draws.values(float_types().back(), {3001}), DType::int64),
+           {"DequantizeLinear",
+            {{"x", weights}, {"x_scale", draws.values(DType::float32, {33})}},
+            {{"axis", 0}}},
+           {"DequantizeLinear",
+            {{"x", weights}, {"x_scale", draws.values(DType::float32, {101})}}}}) {
+    expect_output(call, reference_output(call), small);
+  }
+}
+
 TEST(Cast, NamesWhatIsWrongWithACall) {
   const HostTensor x = tensor({2, 3}, {1});
   const HostTensor pair = tensor({2}, {1});

@@ -192,6 +192,21 @@ TEST(FusedElementwise, MatchesTheReferenceOnRandomShapes) {
   }
 }
 
+TEST(Unary, SplitsACallThatIsLargerThanABinding) {
+  plan::DeviceProfile small = device().profile();
+  small.limits.max_storage_buffer_binding_size = 4096;
+  Draws draws(7);
+  const DType dtype = float_types().back();
+  const auto some = [&](const Shape& shape) { return draws.values(dtype, shape); };
+  for (const OperatorCall& call : std::vector<OperatorCall>{
+           {"Neg", {{"x", some({3, 2501})}}},
+           {"com.microsoft.BiasSplitGelu", {{"X", some({1, 99, 66})}, {"bias", some({66})}}},
+           {"com.microsoft.GatedAdd",
+            {{"X", some({99, 33})}, {"Y", some({99, 33})}, {"gate", some({99, 1})}}}}) {
+    expect_output(call, reference_output(call), small);
+  }
+}
+
 TEST(Unary, NamesWhatIsWrongWithACall) {
   const HostTensor x = tensor({2, 3}, {1});
   const HostTensor pair = tensor({2}, {1});
