@@ -28,9 +28,6 @@ Family rotary_family();
 Family softmax_family();
 Family window_pool_family();
 Family cast_family();
-Family pad_family();
-Family pooling_family();
-Family softmax_family();
 Family unary_family();
 
 }  // namespace wgk::reference

@@ -19,9 +19,6 @@ Function find(std::string_view operator_id) {
       softmax_family(),
       window_pool_family(),
       cast_family(),
-      pad_family(),
-      pooling_family(),
-      softmax_family(),
       unary_family(),
   };
   for (const Family& family : families) {
