@@ -25,6 +25,7 @@ Family resize_family();
 Family sampling_family();
 Family signal_family();
 Family rotary_family();
+Family shape_only_family();
 Family softmax_family();
 Family window_pool_family();
 Family cast_family();

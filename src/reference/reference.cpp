@@ -16,6 +16,7 @@ Function find(std::string_view operator_id) {
       sampling_family(),
       signal_family(),
       rotary_family(),
+      shape_only_family(),
       softmax_family(),
       window_pool_family(),
       cast_family(),
