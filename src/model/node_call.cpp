@@ -152,6 +152,9 @@ NodeCall map_node(const Step& step, const NodeValues& inputs, const lang::Value&
     scope.set("attrs", attrs);
   }
   call.options.attrs = lang::to_attributes(attrs);
+  for (const package::Parameter& arg : step.package->manifest().args) {
+    call.options.args.insert(call.options.attrs.extract(arg.name));
+  }
   apply_reshapes(mapping, scope, call);
   return call;
 }

@@ -60,7 +60,7 @@ void expect_output(const OperatorCall& call, const HostTensor& want,
   SCOPED_TRACE(describe(call) + " on " + profile.name);
   const auto runs =
       harness::run_every_variant(device(), *package::find_builtin(call.op), profile, call.inputs,
-                                 {.attrs = call.attrs, .tunables = call.tunables});
+                                 {.attrs = call.attrs, .args = call.args, .tunables = call.tunables});
 
   ASSERT_FALSE(runs.empty());
   for (const harness::VariantRun& run : runs) {
@@ -78,7 +78,7 @@ void expect_output(const OperatorCall& call, const HostTensor& want) {
 
 HostTensor reference_output(const OperatorCall& call) {
   const reference::Function compute = reference::find(package::find_builtin(call.op)->id());
-  return compute({call.inputs, call.attrs}).begin()->second;
+  return compute({call.inputs, call.attrs, call.args}).begin()->second;
 }
 
 std::int64_t Draws::between(std::int64_t low, std::int64_t high) {

@@ -20,6 +20,7 @@ struct OperatorCall {
   cases::Tensors inputs;
   Attributes attrs{};
   Attributes tunables{};
+  Attributes args{};
 };
 
 /// One device for all tests, so that they share its pipelines.

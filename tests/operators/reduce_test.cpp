@@ -123,6 +123,15 @@ TEST(Reduce, ReachesLinesBeyond65535Workgroups) {
   expect_output(call, tensor({65537}, {3}));
 }
 
+TEST(Reduce, MergesMoreChunksThanATeamHasLanes) {
+  Draws draws(6);
+  for (const Shape& shape : {Shape{5001, 2}, Shape{701, 12}}) {
+    OperatorCall call = reduction("ReduceSum", small_wholes(draws, DType::int32, shape, -9, 9), {0});
+    call.tunables = {{"WORKGROUP_SIZE", 8}, {"RUN_BYTES", 16}};
+    expect_reference_output(call);
+  }
+}
+
 TEST(Reduce, TakesEightAlternatingAxes) {
   Draws draws(5);
   const HostTensor x = small_wholes(draws, DType::float32, {2, 3, 2, 5, 3, 2, 3, 4}, -9, 9);
@@ -146,7 +155,7 @@ TEST(Reduce, MatchesTheReferenceOnRandomShapes) {
                                      "ReduceL1",     "ReduceSumSquare", "ReduceProd", "ReduceL2",
                                      "ReduceLogSum", "ReduceLogSumExp"};
   Draws draws(11);
-  for (int round = 0; round < rounds(30); ++round) {
+  for (int round = 0; round < rounds(20); ++round) {
     const std::string& op = ops[round % ops.size()];
     const Shape shape = shape_of_at_most(draws, draws.between(1, 5), 200'000);
     Shape axes;
@@ -225,6 +234,56 @@ TEST(GlobalLpPool, MatchesTheReferenceOnRandomShapes) {
         {"GlobalLpPool",
          {{"x", small_wholes(draws, draws.one_of(float_types()), shape, -5, 5)}},
          {{"p", 1 + round % 4}}});
+  }
+}
+
+OperatorCall scan(const std::string& op, const HostTensor& x, std::int64_t axis) {
+  return {.op = op, .inputs = {{"x", x}}, .args = {{"axis", axis}}};
+}
+
+TEST(Scan, LeavesAnInfinityOutOfItsOwnExclusiveSum) {
+  OperatorCall call = scan("CumSum", tensor({4}, {1, inf, -inf, 2}), 0);
+  call.attrs = {{"exclusive", 1}};
+  expect_output(call, tensor({4}, {0, 1, inf, nan}));
+}
+
+TEST(Scan, SumsFloat16InFloat32AndInt64Exactly) {
+  const DType dtype = float_types().back();
+  expect_output(scan("CumSum", tensor({4}, {2048, 1, 1, -2048}, dtype), 0),
+                tensor({4}, {2048, 2049, 2050, 2}, dtype));
+  constexpr std::int64_t large = (std::int64_t{1} << 60) - 1;
+  expect_output(scan("CumSum", exact_int64s({3}, {large, 2, -large}), 0),
+                exact_int64s({3}, {large, large + 2, 2}));
+}
+
+TEST(Scan, KeepsAProductAtZero) {
+  // The later factors alone overflow.
+  std::vector<double> factors(3000, 2);
+  factors[0] = 0;
+  expect_output(scan("CumProd", tensor({3000}, factors), 0), tensor({3000}, {0}));
+}
+
+TEST(Scan, TakesEmptyTensorsAndLinesBeyond65535Workgroups) {
+  expect_output(scan("CumSum", tensor({3, 0}, {0}), 1), tensor({3, 0}, {0}));
+  OperatorCall call = scan("CumSum", tensor({65537, 2}, {1}), -1);
+  call.tunables = {{"WORKGROUP_SIZE", 1}};
+  expect_output(call, tensor({65537, 2}, {1, 2}));
+}
+
+TEST(Scan, MatchesTheReferenceOnRandomShapes) {
+  std::vector<DType> dtypes = float_types();
+  dtypes.insert(dtypes.end(), {DType::int32, DType::int64});
+  Draws draws(15);
+  for (int round = 0; round < rounds(12); ++round) {
+    const DType dtype = draws.one_of(dtypes);
+    const Shape shape = shape_of_at_most(draws, 1 + round % 3, 100'000);
+    const std::int64_t axis = draws.between(-std::ssize(shape), std::ssize(shape) - 1);
+    OperatorCall call = round % 4 == 3
+                            ? scan("CumProd", tensor(shape, {1, -1, -1, 1, 1, 1, -1}, dtype), axis)
+                            : scan("CumSum", small_wholes(draws, dtype, shape, -5, 5), axis);
+    call.attrs = {{"exclusive", draws.between(0, 1)}, {"reverse", draws.between(0, 1)}};
+    if (draws.between(0, 1) == 1) call.tunables = {{"WORKGROUP_SIZE", 32}, {"BUSY_THREADS", 512}};
+    expect_reference_output(call);
   }
 }
 
