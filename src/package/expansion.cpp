@@ -52,7 +52,8 @@ void Expansion::add(lang::Object& document, const std::string& key, const lang::
 void Expansion::add(lang::Object& into, const std::string& key, const lang::Value& value,
                     const lang::Scope& scope) {
   const auto merge = [&](const std::string& name, const lang::Value& member) {
-    if (const lang::Value* earlier = into.find(name)) budget_.spend_on_making(earlier->size_bytes());
+    if (const lang::Value* earlier = into.find(name))
+      budget_.spend_on_making(earlier->size_bytes());
     merge_member(into, name, member);
   };
   if (!key.starts_with(loop_prefix)) {

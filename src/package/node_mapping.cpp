@@ -121,7 +121,8 @@ NodeMapping ports_in_order(const Manifest& manifest) {
 }
 
 NodeMappings read_node_mappings(const Node& node, const Manifest& manifest) {
-  node.expect_keys({"inputs", "outputs", "attrs", "reshape", "view", "constant", "variadic", "before"});
+  node.expect_keys(
+      {"inputs", "outputs", "attrs", "reshape", "view", "constant", "variadic", "before"});
   NodeMappings mappings{.latest = with_keys_of(node, ports_in_order(manifest), manifest)};
   for (const Node& older : node["before"].members(max_tensors)) {
     older.expect_keys({"inputs", "outputs", "attrs", "reshape", "view", "constant", "variadic"});

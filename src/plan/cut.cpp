@@ -28,7 +28,8 @@ std::int64_t choose_extent(const Call& call, const Freedom& freedom, const Cut& 
   for (const std::size_t position : freedom.tensors) {
     const Slot& tensor = call.tensors[position];
     const std::uint64_t element = element_bytes(tensor.storage);
-    const std::uint64_t slice_bytes = element_count(box_of(slices, 0, tensor.shape).shape) * element;
+    const std::uint64_t slice_bytes =
+        element_count(box_of(slices, 0, tensor.shape).shape) * element;
     if (slice_bytes > max_bytes) return 0;
     const auto axis = own_axis(tensor.shape, cut.axes.back(), cut.rank);
     if (slice_bytes == 0 || !axis) continue;

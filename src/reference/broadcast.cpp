@@ -56,7 +56,8 @@ class Stretched {
     HostTensor tensor(dtype, shape_);
     std::byte* next = tensor.bytes().data();
     for (const std::int64_t& value : values) {
-      next = std::copy_n(std::as_bytes(std::span(&value, 1)).data(), host_element_bytes(dtype), next);
+      next =
+          std::copy_n(std::as_bytes(std::span(&value, 1)).data(), host_element_bytes(dtype), next);
     }
     return tensor;
   }
@@ -118,7 +119,8 @@ HostTensor fold_elements(const Stretched& inputs, DType dtype, const OnReals& on
                                      : fold_integers(inputs, dtype, on_integers);
 }
 
-Tensors binary_arithmetic(const Call& call, const OnReals& on_reals, const OnIntegers& on_integers) {
+Tensors binary_arithmetic(const Call& call, const OnReals& on_reals,
+                          const OnIntegers& on_integers) {
   const Stretched inputs(call, {"a", "b"});
   return {{"c", fold_elements(inputs, inputs.dtype(), on_reals, on_integers)}};
 }
@@ -137,7 +139,8 @@ Tensors ring_operation(const Call& call) {
 
 template <typename Relation>
 Tensors comparison(const Call& call) {
-  return {{"c", fold_elements(Stretched(call, {"a", "b"}), DType::boolean, Relation(), Relation())}};
+  return {
+      {"c", fold_elements(Stretched(call, {"a", "b"}), DType::boolean, Relation(), Relation())}};
 }
 
 template <typename Operation>

@@ -40,7 +40,8 @@ Tensors concatenated(const Call& call) {
   Integers sizes;
   for (const auto& [name, part] : call.inputs) {
     shape[axis] = input(call, name, shape.size()).shape()[axis];
-    if (part.shape() != shape || part.dtype() != first.dtype()) fail("input {} does not fit a", name);
+    if (part.shape() != shape || part.dtype() != first.dtype())
+      fail("input {} does not fit a", name);
     parts.push_back(&part);
     sizes.push_back(shape[axis]);
   }

@@ -33,8 +33,9 @@ std::vector<HostTensor> every_pair(std::vector<T> first, const std::vector<T>& s
 }
 
 void expect_relative_error(const OperatorCall& call, double relative) {
-  const auto runs = harness::run_every_variant(device(), *package::find_builtin(call.op),
-                                               device().profile(), call.inputs, {.attrs = call.attrs});
+  const auto runs =
+      harness::run_every_variant(device(), *package::find_builtin(call.op), device().profile(),
+                                 call.inputs, {.attrs = call.attrs});
   // WGSL may flush a subnormal result to zero.
   const cases::Tolerance tolerance{.absolute = 0x1p-126, .relative = relative, .allow_nan = true};
   ASSERT_EQ(runs.size(), 1U);
@@ -78,8 +79,8 @@ TEST(Broadcast, KeepsAllOfAnInt64) {
                                       "BitwiseOr", "BitwiseXor", "Max", "Min"});
   const HostTensor x({34}, special_integers<std::int64_t>());
   expect_reference_output(elementwise("PRelu", {x, x}));
-  expect_reference_output(
-      elementwise("Where", {tensor({34}, {1, 0, 1}, DType::boolean), x, tensor({}, {-1}, DType::int64)}));
+  expect_reference_output(elementwise(
+      "Where", {tensor({34}, {1, 0, 1}, DType::boolean), x, tensor({}, {-1}, DType::int64)}));
 }
 
 TEST(Broadcast, WrapsIntegersAsTheirDtypeDoes) {
@@ -123,7 +124,8 @@ TEST(Pow, GivesExactRootsAndPowersExactly) {
   std::vector<float> squares;
   for (int root = 1; root < 256; ++root) squares.push_back(static_cast<float>(root * root));
   expect_relative_error(elementwise("Pow", every_pair(squares, {0.5F, 1, 1.5F})), 0);
-  expect_relative_error(elementwise("Pow", every_pair<float>({2, -2, 0.5F}, {-100, -3, 17, 120})), 0);
+  expect_relative_error(elementwise("Pow", every_pair<float>({2, -2, 0.5F}, {-100, -3, 17, 120})),
+                        0);
   expect_relative_error(elementwise("Pow", every_pair<float>({10, -3, 7}, {4, 5, 8})), 0);
 }
 
@@ -132,7 +134,8 @@ TEST(Pow, StaysAccurateFarFromOne) {
       elementwise("Pow", every_pair<float>({1e-12F, 0.003F, 0.7F, 1.41F, 10'000, 7e11F},
                                            {-3.1F, -0.5F, 0.015625F, 1.0F / 3, 2.2F})),
       1e-6);
-  expect_relative_error(elementwise("Pow", every_pair<float>({0.9999F, 1.0001F}, {-1e4, 1e4})), 1e-6);
+  expect_relative_error(elementwise("Pow", every_pair<float>({0.9999F, 1.0001F}, {-1e4, 1e4})),
+                        1e-6);
 }
 
 TEST(Broadcast, NamesShapesThatDoNotBroadcast) {
@@ -195,7 +198,8 @@ TEST(Broadcast, MatchesTheReferenceOnRandomShapes) {
       return draws.values(dtype, own);
     };
 
-    const auto op = draws.one_of<std::string>({"Sub", "Mul", "Div", "Less", "Where", "Max", "Mean"});
+    const auto op =
+        draws.one_of<std::string>({"Sub", "Mul", "Div", "Less", "Where", "Max", "Mean"});
     DType dtype = draws.one_of(float_types());
     if (op != "Mean" && round % 5 == 0) dtype = draws.one_of<DType>({DType::int8, DType::int64});
     std::vector<HostTensor> operands;

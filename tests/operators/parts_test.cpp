@@ -34,8 +34,8 @@ void expect_round_trip(DType dtype, Shape shape, std::int64_t axis, const Shape&
   expect_output(concat, whole, profile);
   if (sizes.size() > 7) return;
 
-  const cases::Tensors parts = split_outputs(
-      {{"input", whole}}, {{"axis", axis}, {"split", sizes}}, sizes.size(), profile, tunables);
+  const cases::Tensors parts = split_outputs({{"input", whole}}, {{"axis", axis}, {"split", sizes}},
+                                             sizes.size(), profile, tunables);
   ASSERT_EQ(parts.size(), sizes.size());
   auto want = concat.inputs.begin();
   for (const auto& [port, part] : parts) {
@@ -84,10 +84,9 @@ TEST(Split, RefusesSizesThatDoNotFit) {
 
 TEST(Concat, RefusesShapesThatDoNotFit) {
   const auto concat = [](const Shape& a, const Shape& b, int axis) {
-    return harness::run_every_variant(device(), *package::find_builtin("Concat"),
-                                      device().profile(),
-                                      {{"a", tensor(a, {1})}, {"b", tensor(b, {1})}},
-                                      {.attrs = {{"axis", axis}}});
+    return harness::run_every_variant(
+        device(), *package::find_builtin("Concat"), device().profile(),
+        {{"a", tensor(a, {1})}, {"b", tensor(b, {1})}}, {.attrs = {{"axis", axis}}});
   };
   EXPECT_THROW(concat({2, 3, 1}, {3, 2, 1}, 2), Error);
   EXPECT_THROW(concat({2, 3}, {3}, 0), Error);
