@@ -110,8 +110,8 @@ plan::InputSpec to_spec(const InputSource& input, const package::Package& packag
       .dtype = input.type.dtype, .shape = input.type.shape, .origin = input.origin};
   const bool is_read = std::ranges::count(plan::inputs_read_by_planner(package), input.port) > 0;
   // The planner refuses a mistaken input by its dtype or shape.
-  const bool is_plausible = !is_floating(spec.dtype) && element_count(spec.shape) <= 1 << 16;
-  if (is_read && is_plausible) spec.values = to_integers(input.load());
+  const bool is_plausible = element_count(spec.shape) <= 1 << 16;
+  if (is_read && is_plausible) spec.values = to_numbers(input.load());
   return spec;
 }
 

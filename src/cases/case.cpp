@@ -29,9 +29,8 @@ plan::Request to_request(const Case& item, const package::Package& package) {
       .options = {.attrs = item.attrs, .args = item.args, .tunables = item.tunables}};
   for (const Input& input : item.inputs) {
     plan::InputSpec spec{.dtype = input.dtype, .shape = input.shape};
-    if (std::ranges::count(read, input.port) > 0 && !is_floating(input.dtype) &&
-        element_count(input.shape) <= most_values) {
-      spec.values = to_integers(generate_input(input));
+    if (std::ranges::count(read, input.port) > 0 && element_count(input.shape) <= most_values) {
+      spec.values = to_numbers(generate_input(input));
     }
     request.inputs.emplace(input.port, std::move(spec));
   }

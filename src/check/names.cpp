@@ -138,6 +138,7 @@ class NameChecker {
     const package::Rules& rules = package_.rules();
     Scope with_axis(&request);
     with_axis.set("axis", true);
+    with_axis.set("values", object_with(rules.read_inputs));
     if (rules.split) check(rules.split->independent, with_axis);
 
     Scope scope(&request);
@@ -208,6 +209,10 @@ class NameChecker {
     check(pass.dispatch.counts, scope);
     if (pass.dispatch.workgroup_size) check(*pass.dispatch.workgroup_size, scope);
     for (const package::Binding& binding : pass.bindings) check(*binding.entry, scope);
+    if (const auto& window = package_.rules().window) {
+      check(window->offset_bytes, scope);
+      check(window->size_bytes, scope);
+    }
     scope.set("env", object_with({"device", "wgsl"}));
     if (options_.with_templates) check_template(pass, scope);
   }

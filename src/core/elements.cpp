@@ -110,6 +110,12 @@ void write_elements(HostTensor& tensor, std::size_t first, std::span<const doubl
   });
 }
 
+std::vector<double> to_numbers(const HostTensor& tensor) {
+  std::vector<double> numbers(tensor.element_count());
+  read_elements(tensor, 0, numbers);
+  return numbers;
+}
+
 std::vector<std::int64_t> to_integers(const HostTensor& tensor) {
   if (is_floating(tensor.dtype())) fail("expected integers, found a {} tensor", tensor.dtype());
   std::vector<std::int64_t> integers(tensor.element_count());

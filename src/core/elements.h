@@ -22,6 +22,9 @@ void read_elements(const HostTensor& tensor, std::size_t first, std::span<double
 /// out of range.
 void write_elements(HostTensor& tensor, std::size_t first, std::span<const double> values);
 
+/// Every element, as read_elements gives it.
+[[nodiscard]] std::vector<double> to_numbers(const HostTensor& tensor);
+
 /// Every element of an integer or bool tensor, exactly. Throws Error for floats.
 [[nodiscard]] std::vector<std::int64_t> to_integers(const HostTensor& tensor);
 

@@ -1,6 +1,5 @@
 #include "harness/every_variant.h"
 
-#include "core/dtype.h"
 #include "core/elements.h"
 #include "core/fail.h"
 #include "harness/trial.h"
@@ -20,8 +19,7 @@ std::vector<VariantRun> run_every_variant(gpu::Context& context, const package::
   }
   for (const std::string& port : plan::inputs_read_by_planner(package)) {
     const auto input = inputs.find(port);
-    if (input == inputs.end() || is_floating(input->second.dtype())) continue;
-    request.inputs.at(port).values = to_integers(input->second);
+    if (input != inputs.end()) request.inputs.at(port).values = to_numbers(input->second);
   }
 
   Workspace workspace(context, plan::make_plan(package, request, device), inputs);

@@ -46,11 +46,12 @@ ShapeRule read_shape(const Node& node, const Manifest& manifest) {
 }
 
 SplitRule read_split(const Node& node, const Manifest& manifest) {
-  node.expect_keys({"ports", "independent", "broadcast"});
+  node.expect_keys({"ports", "independent", "broadcast", "anyRank"});
   const Node ports = node["ports"];
   SplitRule split{.ports = ports.required().texts(),
                   .independent = Formula(node["independent"]),
-                  .broadcast = node["broadcast"].flag_or(false)};
+                  .broadcast = node["broadcast"].flag_or(false),
+                  .any_rank = node["anyRank"].flag_or(false)};
 
   std::vector<std::string> declared = names_of(manifest.inputs);
   for (const Port& output : manifest.outputs) {
@@ -64,6 +65,15 @@ SplitRule read_split(const Node& node, const Manifest& manifest) {
   return split;
 }
 
+WindowRule read_window(const Node& node, const Manifest& manifest) {
+  node.expect_keys({"port", "offsetBytes", "sizeBytes"});
+  WindowRule window{.port = node["port"].text(),
+                    .offset_bytes = Formula(node["offsetBytes"]),
+                    .size_bytes = Formula(node["sizeBytes"])};
+  expect_port(node["port"], window.port, "input", names_of(manifest.inputs));
+  return window;
+}
+
 }  // namespace
 
 Rules read_rules(const Node& root, const Manifest& manifest) {
@@ -72,8 +82,8 @@ Rules read_rules(const Node& root, const Manifest& manifest) {
     fail("{}: found {}, but this release of wgk reads only version {}", version.place(),
          version.integer(), supported_version);
   }
-  root.expect_keys({"$schema", "version", "checks", "readInputs", "shapes", "split", "stayZero",
-                    "skipBoundsChecks", "onnx"});
+  root.expect_keys({"$schema", "version", "checks", "readInputs", "shapes", "split", "window",
+                    "stayZero", "skipBoundsChecks", "onnx"});
 
   Rules rules{.read_inputs = root["readInputs"].texts(),
               .stay_zero = root["stayZero"].texts(),
@@ -96,6 +106,7 @@ Rules read_rules(const Node& root, const Manifest& manifest) {
     rules.shapes.push_back(read_shape(shape, manifest));
   }
   if (const Node split = root["split"]) rules.split = read_split(split, manifest);
+  if (const Node window = root["window"]) rules.window = read_window(window, manifest);
   rules.onnx = read_node_mappings(root["onnx"], manifest);
   return rules;
 }

@@ -19,7 +19,7 @@ struct Check {
 
 /// An output shape that the manifest cannot give.
 struct ShapeRule {
-  std::string name;  ///< Of the output.
+  std::string name;             ///< Of the output.
   std::optional<Formula> when;  ///< If false, the shape is the caller's to give.
   Formula rank;
   // These three are evaluated in order for each `axis`.
@@ -33,6 +33,14 @@ struct SplitRule {
   std::vector<std::string> ports;
   Formula independent;  ///< Reads `axis`.
   bool broadcast = false;
+  bool any_rank = false;
+};
+
+/// The range of an input that each pass binds. The formulas see the pass's names.
+struct WindowRule {
+  std::string port;
+  Formula offset_bytes;
+  Formula size_bytes;
 };
 
 /// The contents of wgk.json.
@@ -41,6 +49,7 @@ struct Rules {
   std::vector<std::string> read_inputs;
   std::vector<ShapeRule> shapes;
   std::optional<SplitRule> split;
+  std::optional<WindowRule> window;
   std::vector<std::string> stay_zero;  ///< Intermediates that every call leaves zeroed.
   bool skip_bounds_checks = false;
   NodeMappings onnx;

@@ -8,6 +8,7 @@
 #include "core/dtype.h"
 #include "core/fail.h"
 #include "core/shape.h"
+#include "package/rules.h"
 #include "plan/device_names.h"
 #include "plan/output_shapes.h"
 #include "plan/parameters.h"
@@ -201,6 +202,16 @@ void set_call_names(Level& level, const package::Manifest& manifest, const Call&
   level.set("args", call.args);
   level.set("tunables", overlaid(manifest.tunables, call.tunables));
   level.set("repeat", lang::Object());
+}
+
+lang::Object known_values(const Setting& setting) {
+  lang::Object values;
+  for (const std::string& name : setting.package.rules().read_inputs) {
+    const auto input = setting.request.inputs.find(name);
+    if (input == setting.request.inputs.end() || !input->second.values) continue;
+    values.set(name, lang::Value::list_of(*input->second.values));
+  }
+  return values;
 }
 
 lang::Object overlaid(lang::Object base, const lang::Object& top) {

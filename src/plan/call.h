@@ -45,6 +45,9 @@ struct Call {
 /// Sets `shapes`, `dtypes`, `attrs` and the other names by which expressions see a call.
 void set_call_names(Level& level, const package::Manifest& manifest, const Call& call);
 
+/// The `values` of wgk.json: the elements of those of its `readInputs` whose elements are known.
+[[nodiscard]] lang::Object known_values(const Setting& setting);
+
 /// `base` with the members of `top` in place of its own.
 [[nodiscard]] lang::Object overlaid(lang::Object base, const lang::Object& top);
 

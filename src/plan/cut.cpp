@@ -17,6 +17,10 @@ std::optional<std::size_t> own_axis(const Shape& shape, std::size_t axis, std::s
   return shape[own] == 1 ? std::nullopt : std::optional(own);
 }
 
+std::optional<std::size_t> own_axis(const Shape& shape, std::size_t axis, const Cut& cut) {
+  return cut.from_first ? axis : own_axis(shape, axis, cut.rank);
+}
+
 /// The length along `cut`'s last axis of its pieces; 0 if even a length of 1 is too large.
 std::int64_t choose_extent(const Call& call, const Freedom& freedom, const Cut& cut,
                            std::uint64_t max_bytes, std::uint64_t alignment) {
@@ -31,7 +35,7 @@ std::int64_t choose_extent(const Call& call, const Freedom& freedom, const Cut& 
     const std::uint64_t slice_bytes =
         element_count(box_of(slices, 0, tensor.shape).shape) * element;
     if (slice_bytes > max_bytes) return 0;
-    const auto axis = own_axis(tensor.shape, cut.axes.back(), cut.rank);
+    const auto axis = own_axis(tensor.shape, cut.axes.back(), cut);
     if (slice_bytes == 0 || !axis) continue;
     longest = std::min(longest, max_bytes / 4 * 4 / slice_bytes);
     const std::uint64_t stride_bytes = strides_of(tensor.shape)[*axis] * element;
@@ -59,12 +63,15 @@ Freedom find_freedom(const Setting& setting, const Call& call) {
 
   Level level(setting.device_names, setting.budget);
   set_call_names(level, setting.package.manifest(), call);
+  level.set("values", known_values(setting));
   // There is a tensor, since some output has elements and every output is listed.
   freedom.shape = call.tensors[freedom.tensors.back()].shape;
+  freedom.from_first = rule->any_rank;
   const Shape& whole = freedom.shape;
   for (std::size_t axis = 0; axis < whole.size(); ++axis) {
     const bool agreed = std::ranges::all_of(freedom.tensors, [&](std::size_t position) {
       const Shape& shape = call.tensors[position].shape;
+      if (rule->any_rank) return axis < shape.size() && shape[axis] == whole[axis];
       if (rule->broadcast && call.tensors[position].role == Slot::Role::input &&
           shape.size() <= whole.size()) {
         const auto own = own_axis(shape, axis, whole.size());
@@ -82,6 +89,7 @@ std::optional<Cut> choose_cut(const Call& call, const Freedom& freedom, std::uin
                               std::uint64_t alignment) {
   Cut cut;
   cut.rank = freedom.shape.size();
+  cut.from_first = freedom.from_first;
   for (const std::size_t axis : freedom.axes) {
     cut.axes.push_back(axis);
     cut.sizes.push_back(freedom.shape[axis]);
@@ -96,7 +104,7 @@ Box box_of(const Cut& cut, std::int64_t piece, const Shape& shape) {
   for (std::size_t i = cut.axes.size(); i-- > 0;) {
     const std::int64_t extent = i + 1 == cut.axes.size() ? cut.extent : 1;
     const std::int64_t count = ceil_div(cut.sizes[i], extent);
-    if (const auto axis = own_axis(shape, cut.axes[i], cut.rank)) {
+    if (const auto axis = own_axis(shape, cut.axes[i], cut)) {
       box.start[*axis] = piece % count * extent;
       box.shape[*axis] = std::min(extent, shape[*axis] - box.start[*axis]);
     }

@@ -15,6 +15,8 @@ struct Freedom {
   std::vector<std::size_t> tensors;  ///< Positions in Call::tensors.
   std::vector<std::size_t> axes;     ///< Outermost first.
   Shape shape;                       ///< What the axes refer to. An input may broadcast to it.
+  bool from_first =
+      false;  ///< Tensors of different rank match by their first axes, not their last.
 };
 
 /// A division into pieces that are 1 long on each axis but the last, and `extent` long on that,
@@ -23,7 +25,8 @@ struct Cut {
   std::vector<std::size_t> axes;
   Shape sizes;  ///< Of those axes.
   std::int64_t extent = 0;
-  std::size_t rank = 0;  ///< A tensor of lower rank lacks the first axes.
+  bool from_first = false;  ///< As in Freedom.
+  std::size_t rank = 0;     ///< A tensor of lower rank lacks the first axes.
 
   [[nodiscard]] std::int64_t piece_count() const;
 };

@@ -180,7 +180,7 @@ void Division::append_piece(Plan& plan, std::int64_t index, const Piece& piece,
   for (Pass pass : passes) {
     for (Binding& binding : pass.bindings) {
       if (binding.access == Binding::Access::uniform) continue;
-      binding.offset_bytes = ranges[binding.slot].offset_bytes;
+      binding.offset_bytes += ranges[binding.slot].offset_bytes;
       binding.slot = ranges[binding.slot].slot;
     }
     append_pass(plan.passes, std::move(pass));

@@ -90,15 +90,9 @@ class ShapeInference {
 
  private:
   void set_values_and_origins() {
-    lang::Object values;
+    lang::Object values = known_values(setting_);
     for (const std::string& name : setting_.package.rules().read_inputs) {
-      const auto input = setting_.request.inputs.find(name);
-      if (input == setting_.request.inputs.end()) continue;
-      if (input->second.values) {
-        values.set(name, lang::Value::list_of(*input->second.values));
-      } else {
-        unread_input_ = name;
-      }
+      if (setting_.request.inputs.contains(name) && !values.contains(name)) unread_input_ = name;
     }
     for_rules_.set("values", std::move(values));
 

@@ -36,6 +36,22 @@ bool varies_by_iteration(const package::Package& package, const package::Pass& p
           package.shader_text(pass.shader).find("repeat") != std::string::npos);
 }
 
+/// Narrows a binding of a whole tensor to the range that `window` gives for this pass.
+void narrow(Binding& binding, const package::WindowRule& window, Level& level) {
+  constexpr std::int64_t alignment = 256;  // The most that a device may ask for.
+  const auto whole = static_cast<std::int64_t>(binding.size_bytes);
+  const std::int64_t offset = level.count(window.offset_bytes, whole - 1);
+  const std::int64_t size = level.count(window.size_bytes, max_element_count);
+  if (offset % alignment != 0) {
+    fail("{}: found {}, expected a multiple of {}", window.offset_bytes.place(), offset, alignment);
+  }
+  if (size == 0 || size % 4 != 0) {
+    fail("{}: found {}, expected a positive multiple of 4", window.size_bytes.place(), size);
+  }
+  binding.offset_bytes = offset;
+  binding.size_bytes = std::min(size, whole - offset);
+}
+
 /// The work of planning a pass, apart from its expressions and its template.
 double planning_steps(const package::Pass& pass) {
   std::size_t steps = 8;
@@ -150,9 +166,14 @@ void Piece::expand(const package::Pass& written, const Level& outer, Expansion& 
             .submit_after = written.submit_after};
   if (std::ranges::count(pass.workgroups, 0U) > 0) return;
 
+  const std::optional<package::WindowRule>& window = setting_.package.rules().window;
   for (std::size_t i = 0; i < pass.bindings.size(); ++i) {
-    if (pass.bindings[i].access != Binding::Access::uniform) continue;
-    pass.bindings[i].uniform_bytes = pack_uniform(*written.bindings[i].entry, level);
+    Binding& binding = pass.bindings[i];
+    if (binding.access == Binding::Access::uniform) {
+      binding.uniform_bytes = pack_uniform(*written.bindings[i].entry, level);
+    } else if (window && slots_[binding.slot].name == window->port) {
+      narrow(binding, *window, level);
+    }
   }
   const auto kept = expansion.kept_shaders.find(&written);
   if (kept != expansion.kept_shaders.end() && kept->second) {

@@ -27,7 +27,7 @@ class Piece {
   [[nodiscard]] const package::Variant& variant() const { return *variant_; }
   [[nodiscard]] const std::vector<Slot>& slots() const { return slots_; }
 
-  /// Each binds the whole of some of slots().
+  /// Each binds some of slots(): the whole, or its window.
   [[nodiscard]] std::vector<Pass> passes(const ShaderMaker& make_shader);
 
  private:

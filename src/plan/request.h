@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <map>
 #include <optional>
@@ -17,8 +16,8 @@ struct InputSpec {
   /// The port's logical dtype or, for a narrowed int64 port, its storage dtype.
   DType dtype = DType::float32;
   Shape shape{};
-  /// The elements, for the small integer inputs that inputs_read_by_planner names.
-  std::optional<std::vector<std::int64_t>> values{};
+  /// The elements, for the small inputs that inputs_read_by_planner names.
+  std::optional<std::vector<double>> values{};
   /// Where it came from, such as a file name. For messages only.
   std::string origin{};
 };

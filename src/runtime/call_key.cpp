@@ -16,6 +16,10 @@ void CallKey::add_integers(std::span<const std::int64_t> integers) {
   add_text({reinterpret_cast<const char*>(integers.data()), integers.size_bytes()});
 }
 
+void CallKey::add_numbers(std::span<const double> numbers) {
+  add_text({reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes()});
+}
+
 void CallKey::add_input(std::string_view name, DType dtype, const Shape& shape) {
   add_scalar('i');
   add_text(name);

@@ -16,7 +16,7 @@ class CallKey {
   void clear() { bytes_.clear(); }
 
   void add_input(std::string_view name, DType dtype, const Shape& shape);
-  void add_integers(std::span<const std::int64_t> integers);
+  void add_numbers(std::span<const double> numbers);
   void add_options(const CallOptions& options);
 
   [[nodiscard]] const std::string& bytes() const { return bytes_; }
@@ -25,6 +25,7 @@ class CallKey {
   template <typename Scalar>
   void add_scalar(Scalar value);
   void add_text(std::string_view text);
+  void add_integers(std::span<const std::int64_t> integers);
   void add_attribute(const Attribute& attribute);
   void add_attributes(const Attributes& attributes);
 

@@ -55,16 +55,16 @@ gpu::BufferView DeviceTensor::converted_for(const plan::Slot& slot) {
   return converted_;
 }
 
-std::vector<std::int64_t> DeviceTensor::integers() {
+std::vector<double> DeviceTensor::numbers() {
   const std::scoped_lock lock(copies_mutex_);
-  if (!integers_) integers_ = to_integers(to_host());
-  return *integers_;
+  if (!numbers_) numbers_ = to_numbers(to_host());
+  return *numbers_;
 }
 
 void DeviceTensor::forget_copies() {
   const std::scoped_lock lock(copies_mutex_);
   converted_ = {};
-  integers_.reset();
+  numbers_.reset();
 }
 
 }  // namespace wgk::runtime

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -44,8 +43,8 @@ class DeviceTensor {
   /// A copy in the storage of `slot`, made by way of the host and kept for the next call.
   [[nodiscard]] gpu::BufferView converted_for(const plan::Slot& slot);
 
-  /// The elements of an integer tensor, read back once and kept.
-  [[nodiscard]] std::vector<std::int64_t> integers();
+  /// The elements, read back once and kept.
+  [[nodiscard]] std::vector<double> numbers();
 
   /// Drops what was kept, because a kernel is about to change the elements.
   void forget_copies();
@@ -60,7 +59,7 @@ class DeviceTensor {
   std::mutex copies_mutex_;
   plan::Storage converted_storage_;
   gpu::BufferView converted_;
-  std::optional<std::vector<std::int64_t>> integers_;
+  std::optional<std::vector<double>> numbers_;
 };
 
 }  // namespace wgk::runtime

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/dtype.h"
 #include "core/elements.h"
 #include "core/fail.h"
 #include "core/shape.h"
@@ -68,7 +67,7 @@ std::shared_ptr<const Operator::Prepared> Operator::prepare(const Inputs& inputs
   key.clear();
   for (const auto& [name, input] : inputs) {
     key.add_input(name, dtype_of_input(input), shape_of_input(input));
-    if (const auto values = values_for_planner(name, input)) key.add_integers(*values);
+    if (const auto values = values_for_planner(name, input)) key.add_numbers(*values);
   }
   key.add_options(options);
   {
@@ -103,15 +102,14 @@ std::shared_ptr<const Operator::Prepared> Operator::plan_and_compile(
   return prepared;
 }
 
-std::optional<std::vector<std::int64_t>> Operator::values_for_planner(const std::string& name,
-                                                                      const Input& input) const {
+std::optional<std::vector<double>> Operator::values_for_planner(const std::string& name,
+                                                                const Input& input) const {
   if (std::ranges::find(inputs_read_by_planner_, name) == inputs_read_by_planner_.end() ||
-      is_floating(dtype_of_input(input)) ||
       element_count(shape_of_input(input)) > max_values_for_planner) {
     return std::nullopt;
   }
   const std::shared_ptr<DeviceTensor> tensor = resident(input);
-  return tensor ? tensor->integers() : to_integers(std::get<HostTensor>(input));
+  return tensor ? tensor->numbers() : to_numbers(std::get<HostTensor>(input));
 }
 
 gpu::BufferView Operator::bind_input(const plan::Slot& port, const Input& input) const {

@@ -39,8 +39,8 @@ class Operator {
   [[nodiscard]] std::shared_ptr<const Prepared> plan_and_compile(const Inputs& inputs,
                                                                  const CallOptions& options) const;
   /// The elements of an input, if the planner reads them.
-  [[nodiscard]] std::optional<std::vector<std::int64_t>> values_for_planner(
-      const std::string& name, const Input& input) const;
+  [[nodiscard]] std::optional<std::vector<double>> values_for_planner(const std::string& name,
+                                                                      const Input& input) const;
 
   [[nodiscard]] gpu::BufferView bind_input(const plan::Slot& port, const Input& input) const;
   /// The tensor that the kernel will change: the caller's own, if it can be bound as it is.
