@@ -17,6 +17,9 @@ using Family = std::vector<Entry>;
 // Each is defined in the file of its name, and listed in reference.cpp.
 Family broadcast_family();
 Family normalization_family();
+Family generators_family();
+Family indexing_family();
+Family layout_family();
 Family parts_family();
 Family pad_family();
 Family pooling_family();

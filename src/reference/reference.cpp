@@ -8,6 +8,9 @@ Function find(std::string_view operator_id) {
   static const std::vector<Family> families{
       broadcast_family(),
       normalization_family(),
+      generators_family(),
+      indexing_family(),
+      layout_family(),
       parts_family(),
       pad_family(),
       pooling_family(),
