@@ -101,7 +101,7 @@ NamedValues Runner::make_views(const Step& step, const NodeCall& call) const {
   plan::Request request{.options = call.options};
   for (const auto& [port, value] : call.inputs) {
     plan::InputSpec& spec = request.inputs[port] = {.dtype = value.dtype(), .shape = value.shape()};
-    if (is_read_by_planner(*step.package, port) {
+    if (is_read_by_planner(*step.package, port)) {
       spec.values = to_numbers(value.on_host());
     }
   }
