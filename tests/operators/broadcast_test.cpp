@@ -8,6 +8,7 @@
 #include "operators/operator_test.h"
 #include "package/manifest.h"
 #include "package/package.h"
+#include "wgk/error.h"
 
 namespace wgk::testing {
 namespace {

@@ -6,6 +6,7 @@
 #include "harness/every_variant.h"
 #include "operators/operator_test.h"
 #include "package/package.h"
+#include "wgk/error.h"
 
 namespace wgk::testing {
 namespace {
