@@ -10,6 +10,13 @@ STATUSES = ("passed", "failed", "unsupported")
 
 # Cases that fail on purpose, each with the reason. They still count as failed.
 KNOWN_DIFFERENCES: dict[str, str] = {
+    "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True": (
+        "The case counts taps beyond the pads; wgk, ONNX Runtime and onnx 1.21's case do not"
+    ),
+    **dict.fromkeys(
+        ("test_dft_inverse", "test_dft_inverse_opset19"),
+        "The case expects a rounding error of 1.9e-7 where the exact result, and wgk's, is 0",
+    ),
     **dict.fromkeys(
         (f"test_logsoftmax_small_log_probability_float32_axis_{axis}" for axis in (0, 1, -1)),
         "LogSoftmax sums in float32, so it gives 0 for a log-probability within 6e-8 of 0",

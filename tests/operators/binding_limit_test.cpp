@@ -33,6 +33,21 @@ TEST(BindingLimit, SplitsACallAlongAnIndependentAxis) {
   }
 }
 
+TEST(BindingLimit, SplitsWindowsImagesAndSignals) {
+  Draws draws(8);
+  const HostTensor x = draws.values(DType::float32, {9, 5, 11, 13});
+  const HostTensor signal = draws.values(DType::float32, {700, 4, 2});
+  for (const OperatorCall& call : std::vector<OperatorCall>{
+           {"AveragePool", {{"x", x}}, {{"kernel_shape", {2, 2}}}},
+           {"Resize", {{"x", x}}, {{"scales", {1, 1, 2, 2}}}},
+           {"Resize", {{"x", x}}, {{"sizes", {5, 30}}, {"axes", {2, 3}}}},
+           {"GridSample", {{"x", x}, {"grid", draws.values(DType::float32, {9, 2, 3, 2})}}},
+           {"DFT", {{"input", signal}}},
+           {"STFT", {{"signal", signal}}, {{"frame_step", 1}, {"onesided", 0}}}}) {
+    expect_reference_output_with_small_bindings(call);
+  }
+}
+
 TEST(BindingLimit, RefusesWhatCannotBeSplitWithBothSizes) {
   const HostTensor x = tensor({1, 1, 5000}, {0});
   for (const OperatorCall& call :
