@@ -6,6 +6,7 @@ function(wgk_embed_kernels target)
   file(GLOB_RECURSE paths CONFIGURE_DEPENDS RELATIVE ${root} ${root}/*)
   list(FILTER paths INCLUDE REGEX "/")
   list(FILTER paths EXCLUDE REGEX "(^|/)\\.|~$")
+  list(SORT paths)
 
   set(folders "")
   foreach(path IN LISTS paths)

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <map>
 #include <mutex>
 #include <set>
@@ -10,12 +11,38 @@
 namespace wgk::package {
 namespace {
 
+// A look-up is a binary search, so that starting up takes no longer as the library grows.
+
+constexpr std::string_view manifest_suffix = "/manifest.json";
+
+/// Where a bare name is looked for, in order.
+constexpr std::array<std::string_view, 2> builtin_domains{"ai.onnx", "com.microsoft"};
+
 /// The chunks of the file at `path` under kernels/; empty if there is none.
 std::span<const EmbeddedChunk> chunks_of(std::string_view path) {
-  const auto all = embedded_chunks();
-  const auto is_of_file = [&](const EmbeddedChunk& chunk) { return chunk.path == path; };
-  const auto first = std::ranges::find_if(all, is_of_file);
-  return {first, std::find_if_not(first, all.end(), is_of_file)};
+  return std::ranges::equal_range(embedded_chunks(), path, {}, &EmbeddedChunk::path);
+}
+
+std::span<const EmbeddedChunk> chunks_under(std::string_view folder) {
+  const auto start = [&](const EmbeddedChunk& chunk) {
+    return chunk.path.substr(0, folder.size());
+  };
+  return std::ranges::equal_range(embedded_chunks(), folder, {}, start);
+}
+
+bool is_builtin_id(std::string_view id) {
+  const std::string path = std::string(id).append(manifest_suffix);
+  return id.find('/') == std::string_view::npos && !path.starts_with(common_prefix) &&
+         !chunks_of(path).empty();
+}
+
+std::optional<std::string> builtin_id_of(std::string_view name) {
+  if (is_builtin_id(name)) return std::string(name);
+  for (const std::string_view domain : builtin_domains) {
+    std::string id = std::string(domain).append(".").append(name);
+    if (is_builtin_id(id)) return id;
+  }
+  return std::nullopt;
 }
 
 class BuiltinSource final : public Source {
@@ -34,8 +61,8 @@ class BuiltinSource final : public Source {
 
   std::vector<std::string> list() const override {
     std::set<std::string> files;
-    for (const EmbeddedChunk& chunk : embedded_chunks()) {
-      if (chunk.path.starts_with(folder_)) files.emplace(chunk.path.substr(folder_.size()));
+    for (const EmbeddedChunk& chunk : chunks_under(folder_)) {
+      files.emplace(chunk.path.substr(folder_.size()));
     }
     return {files.begin(), files.end()};
   }
@@ -53,24 +80,17 @@ class BuiltinSource final : public Source {
 }  // namespace
 
 std::vector<std::string> builtin_ids() {
-  constexpr std::string_view manifest = "/manifest.json";
   std::set<std::string> ids;
   for (const EmbeddedChunk& chunk : embedded_chunks()) {
-    const std::size_t slash = chunk.path.find('/');
-    if (chunk.path.substr(slash) == manifest && !chunk.path.starts_with(common_prefix)) {
-      ids.emplace(chunk.path.substr(0, slash));
-    }
+    const std::string_view folder = chunk.path.substr(0, chunk.path.find('/'));
+    if (chunk.path.ends_with(manifest_suffix) && is_builtin_id(folder)) ids.emplace(folder);
   }
   return {ids.begin(), ids.end()};
 }
 
 PackagePtr find_builtin(std::string_view name) {
-  static const std::vector<std::string> ids = builtin_ids();
-  // The ids are sorted, so a bare name that several domains have means the one in ai.onnx.
-  const auto id = std::ranges::find_if(ids, [&](std::string_view candidate) {
-    return candidate == name || candidate.substr(candidate.rfind('.') + 1) == name;
-  });
-  if (id == ids.end()) return nullptr;
+  const std::optional<std::string> id = builtin_id_of(name);
+  if (!id) return nullptr;
 
   static std::mutex mutex;
   static std::map<std::string, PackagePtr> loaded;

@@ -11,7 +11,7 @@ struct EmbeddedChunk {
   std::string_view text;
 };
 
-/// A file's chunks are adjacent and in order. The build generates the definition.
+/// Sorted by path, with a file's chunks in order. The build generates the definition.
 [[nodiscard]] std::span<const EmbeddedChunk> embedded_chunks();
 
 }  // namespace wgk::package

@@ -7,6 +7,7 @@
 
 #include "core/files.h"
 #include "lang/json.h"
+#include "package/embedded.h"
 #include "package/manifest.h"
 #include "package/rules.h"
 #include "support/error_message.h"
@@ -235,6 +236,10 @@ TEST(Package, TheDigestFollowsTheContentButNotItsLineEnds) {
   EXPECT_NE(plain, digest({{"a.jinja", include}, {"b", "1"}, {"wgk.json", R"({"version": 1})"}}));
 }
 
+TEST(Builtins, AreSortedForBinarySearch) {
+  EXPECT_TRUE(std::ranges::is_sorted(embedded_chunks(), {}, &EmbeddedChunk::path));
+}
+
 TEST(Builtins, AreTheFoldersUnderKernels) {
   std::vector<std::string> folders;
   for (const auto& entry : fs::directory_iterator("kernels")) {
@@ -246,6 +251,7 @@ TEST(Builtins, AreTheFoldersUnderKernels) {
     const auto builtin = find_builtin(id);
     const auto on_disk = open_path("kernels/" + id);
     EXPECT_EQ(builtin->id(), id);
+    EXPECT_NE(find_builtin(id.substr(id.rfind('.') + 1)), nullptr) << id;
     EXPECT_TRUE(builtin->is_builtin());
     EXPECT_FALSE(on_disk->is_builtin());
     EXPECT_EQ(builtin->digest(), on_disk->digest());
