@@ -25,6 +25,6 @@ struct NodeCall {
 
 /// Applies the step's mapping. It reads back only the inputs that become attributes.
 [[nodiscard]] NodeCall map_node(const Step& step, const NodeValues& inputs,
-                                const lang::Value& group);
+                                const lang::Value& group = lang::Value::none());
 
 }  // namespace wgk::model

@@ -84,7 +84,7 @@ def test_version(wgk):
 
 def test_every_command_has_examples_and_json(wgk):
     listing = wgk("--help").stdout.split("COMMANDS:")[1].split("EXAMPLES:")[0]
-    commands = re.findall(r"^  (\w+)", listing, re.MULTILINE)
+    commands = re.findall(r"^  (\w[\w-]*)", listing, re.MULTILINE)
     assert {"devices", "list", "run", "explain"} <= set(commands)
     for command in commands:
         options, examples = wgk(command, "--help").stdout.split("EXAMPLES:")
