@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "core/fail.h"
+#include "support/builtin_sample.h"
 #include "support/test_package.h"
 
 namespace wgk::check {
@@ -56,7 +57,7 @@ std::string with_variants(const std::vector<std::string>& each_ones_keys) {
 
 TEST(Check, EveryBuiltinIsClean) {
   ASSERT_THAT(package::builtin_ids(), ::testing::Not(IsEmpty()));
-  for (const std::string& id : package::builtin_ids()) {
+  for (const std::string& id : testing::builtins_to_test()) {
     const Report report = check_package(*package::find_builtin(id), all_devices());
     EXPECT_THAT(findings(report), IsEmpty()) << id;
     EXPECT_GT(report.case_count, 0) << id;

@@ -8,7 +8,6 @@ import pytest
 from conftest import ROOT
 from loopback import digest
 
-# To sample the built-ins once there are many, slice this list.
 BUILT_INS = sorted(path.parent.name for path in ROOT.glob("kernels/*/manifest.json"))
 
 
@@ -153,7 +152,8 @@ def test_pack_replaces_only_an_unedited_pack_and_only_if_forced(wgk, package, pa
         mine.unlink()
 
 
-@pytest.mark.parametrize("op", BUILT_INS)
+# A sample: test_schemas.py packs and plans every built-in, and test_harness.py runs them all.
+@pytest.mark.parametrize("op", BUILT_INS[::16])
 def test_a_packed_built_in_pulls_and_passes_its_tests(wgk, hub, op):
     wgk("pack", op, "--output", "packed")
     hub.publish(f"webgpu-kernels/{op}", contents(wgk.folder / "packed/build/webgpu"))

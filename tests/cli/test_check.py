@@ -51,7 +51,7 @@ def test_it_needs_no_adapter(wgk, package):
 
 
 def test_without_a_name_it_checks_every_built_in(wgk):
-    packages = wgk.json("check", "--no-compile")["packages"]
+    packages = wgk.json("check", "--no-compile", "--device", "full")["packages"]
     assert [item["package"] for item in packages] == [
         item["op"] for item in wgk.json("list")["operators"]
     ]

@@ -2,7 +2,9 @@
 
 import json
 import math
+import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from html.parser import HTMLParser
 
 import numpy as np
@@ -216,3 +218,14 @@ def test_a_file_without_op_or_templates_runs_on_the_builtin_of_its_manifest(wgk,
     result = wgk("bench", path, "--case", "nchw_1x2048x7x7", "--json")
     assert "runs on the built-in ai.onnx.GlobalMaxPool" in result.stderr
     assert json.loads(result.stdout)["cases"][0]["correct"] is True
+
+
+def test_every_built_in_passes_its_cases(wgk):
+    """In one process for each core. Neighbours stay together, since they often share shaders."""
+    ops = [item["op"] for item in wgk.json("list")["operators"]]
+    size = math.ceil(len(ops) / min(os.cpu_count() or 1, 4))
+    shards = [ops[first : first + size] for first in range(0, len(ops), size)]
+    with ThreadPoolExecutor(len(shards)) as pool:
+        reports = list(pool.map(lambda shard: wgk.json("test", *shard, timeout=900), shards))
+    passed = {c["op"] for report in reports for c in report["cases"] if c["status"] == "passed"}
+    assert passed == set(ops)

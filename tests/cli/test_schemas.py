@@ -42,6 +42,8 @@ def test_built_in_packages_are_valid_as_written_and_as_packed(wgk):
     for operator in wgk.json("list")["operators"]:
         wgk("pack", operator["op"], "--output", operator["op"])
     assert assert_valid(wgk.folder) == set(KINDS)
+    report = wgk.json("check", *wgk.folder.iterdir(), "--no-compile", "--device", "full")
+    assert all(item["ok"] and item["case_count"] > 0 for item in report["packages"])
 
 
 def test_a_new_package_is_valid(wgk):
