@@ -27,7 +27,7 @@ plan::DeviceProfile plain_profile() {
 
 /// These make a line of a few hundred elements take the paths of a long one.
 Attributes small_teams() {
-  return {{"WORKGROUP_SIZE", 16}, {"TEAM_THREADS", 16}, {"LANE_BYTES", 8}, {"REGISTER_ELEMENTS", 8}};
+  return {{"WORKGROUP_SIZE", 8}, {"TEAM_THREADS", 8}, {"LANE_BYTES", 32}, {"REGISTER_ELEMENTS", 8}};
 }
 
 /// Every output of every variant must match the reference, the `optional` ones included.
@@ -62,7 +62,9 @@ class RandomCall {
       : draws_(draws),
         call_{std::move(op), {}, std::move(attrs)},
         dtype_(draws.one_of(float_types())) {
-    if (toss()) call_.tunables = small_teams();
+    // A software adapter is slow to compile the shaders of large teams.
+    const int odds = device().profile().is_fallback_adapter ? 7 : 1;
+    if (draws.between(0, odds) > 0) call_.tunables = small_teams();
   }
 
   RandomCall& input(const std::string& port, const Shape& shape) {
@@ -140,7 +142,7 @@ std::vector<OperatorCall> centering_calls(const HostTensor& x) {
 /// Both are repeated along a line that is read a tile at a time, and can be split.
 void expect_centered(const std::vector<double>& x, const std::vector<double>& y,
                      DType dtype = DType::float32) {
-  const Shape shape{1, 1, 1, 300};
+  const Shape shape{1, 1, 1, 180};
   for (OperatorCall& call : centering_calls(tensor(shape, x, dtype))) {
     call.tunables = small_teams();
     expect_output(call, tensor(shape, y, dtype), device().profile());
