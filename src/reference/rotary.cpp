@@ -41,7 +41,7 @@ Tensors rotary_embedding(const Call& call) {
   if (shape.size() == 3) head_size = given_heads > 0 ? shape[2] / given_heads : 2 * cache_width;
   const std::int64_t rotated = integer_attribute(call, "rotary_embedding_dim").value_or(0);
   const std::int64_t pairs = (rotated > 0 ? rotated : head_size) / 2;
-  if (pairs < 1 || pairs > cache_width || 2 * pairs > head_size) {
+  if (pairs < 1 || pairs != cache_width || 2 * pairs > head_size) {
     fail("{} pairs do not fit the heads and the caches", pairs);
   }
   const bool interleaved = integer_attribute(call, "interleaved") == 1;
