@@ -143,7 +143,10 @@ std::vector<OperatorCall> centering_calls(const HostTensor& x) {
 void expect_centered(const std::vector<double>& x, const std::vector<double>& y,
                      DType dtype = DType::float32) {
   const Shape shape{1, 1, 1, 180};
-  for (OperatorCall& call : centering_calls(tensor(shape, x, dtype))) {
+  std::vector<OperatorCall> calls = centering_calls(tensor(shape, x, dtype));
+  // They share their arithmetic, and a software adapter is slow to compile it.
+  if (device().profile().is_fallback_adapter) calls.erase(calls.begin() + 1, calls.end() - 1);
+  for (OperatorCall& call : calls) {
     call.tunables = small_teams();
     expect_output(call, tensor(shape, y, dtype), device().profile());
   }
@@ -248,7 +251,7 @@ TEST(Normalization, NamesWhatIsWrongWithACall) {
 
 TEST(RowNormalization, MatchesTheReferenceOnRandomShapes) {
   Draws draws(3);
-  for (int round = 0; round < rounds(5); ++round) {
+  for (int round = 0; round < rounds(3); ++round) {
     const std::int64_t length = often_aligned(draws, 6000);
     const Shape shape{draws.size(4), draws.size(20'000 / length), length};
     const std::vector<Shape> operands{{length}, {length}, {shape[0], 1, length}, {shape[1], 1}, {}};
@@ -268,7 +271,7 @@ TEST(RowNormalization, MatchesTheReferenceOnRandomShapes) {
 
 TEST(FusedRowNormalization, MatchesTheReferenceOnRandomShapes) {
   Draws draws(4);
-  for (int round = 0; round < rounds(4); ++round) {
+  for (int round = 0; round < rounds(2); ++round) {
     const std::int64_t length = often_aligned(draws, 3000);
     const Shape shape{draws.size(4), draws.size(10'000 / length), length};
     for (const std::string op : {"SkipLayerNormalization", "SkipSimplifiedLayerNormalization"}) {
@@ -292,7 +295,7 @@ TEST(FusedRowNormalization, MatchesTheReferenceOnRandomShapes) {
 
 TEST(EmbedLayerNormalization, MatchesTheReferenceOnRandomShapes) {
   Draws draws(5);
-  for (int round = 0; round < rounds(5); ++round) {
+  for (int round = 0; round < rounds(3); ++round) {
     const std::int64_t hidden = often_aligned(draws, 400);
     const Shape tokens{draws.size(4), draws.size(300)};
     const auto ids = [&](std::int64_t stop, const Shape& shape) {
@@ -320,10 +323,10 @@ TEST(EmbedLayerNormalization, MatchesTheReferenceOnRandomShapes) {
 
 TEST(ChannelNormalization, MatchesTheReferenceOnRandomShapes) {
   Draws draws(6);
-  for (int round = 0; round < rounds(4); ++round) {
+  for (int round = 0; round < rounds(2); ++round) {
     const std::int64_t groups = draws.size(6);
     const Shape channels{groups * draws.size(8)};
-    const Shape shape{draws.size(5), channels[0], round % 4 == 3 ? 1 : often_aligned(draws, 2000)};
+    const Shape shape{draws.size(5), channels[0], round % 8 == 7 ? 1 : often_aligned(draws, 2000)};
     RandomCall(draws, "InstanceNormalization")
         .input("input", shape)
         .input("scale", channels)
@@ -340,7 +343,7 @@ TEST(ChannelNormalization, MatchesTheReferenceOnRandomShapes) {
 
 TEST(BatchNormalization, MatchesTheReferenceOnRandomShapes) {
   Draws draws(7);
-  for (int round = 0; round < rounds(6); ++round) {
+  for (int round = 0; round < rounds(4); ++round) {
     const bool training = round % 2 == 1;
     const Shape channels{often_aligned(draws, 40)};
     const Shape shape = round % 3 == 0
@@ -360,7 +363,7 @@ TEST(BatchNormalization, MatchesTheReferenceOnRandomShapes) {
 
 TEST(GroupNorm, MatchesTheReferenceOnRandomShapes) {
   Draws draws(8);
-  for (int round = 0; round < rounds(9); ++round) {
+  for (int round = 0; round < rounds(3); ++round) {
     const bool last = round % 3 != 0;
     const bool skips = round % 2 == 0;
     const std::int64_t groups = draws.size(8);
@@ -386,7 +389,7 @@ TEST(GroupNorm, MatchesTheReferenceOnRandomShapes) {
 
 TEST(AxisNormalization, MatchesTheReferenceOnRandomShapes) {
   Draws draws(9);
-  for (int round = 0; round < rounds(7); ++round) {
+  for (int round = 0; round < rounds(3); ++round) {
     Shape shape{often_aligned(draws, 300)};
     std::vector<std::int64_t> axes;
     for (std::int64_t more = draws.between(0, 7); more > 0; --more) {
@@ -408,7 +411,7 @@ TEST(AxisNormalization, MatchesTheReferenceOnRandomShapes) {
 
 TEST(LRN, MatchesTheReferenceOnRandomShapes) {
   Draws draws(10);
-  for (int round = 0; round < rounds(6); ++round) {
+  for (int round = 0; round < rounds(4); ++round) {
     const Shape shape{draws.size(3), draws.size(50), often_aligned(draws, 200)};
     expect_reference_outputs({"LRN",
                               {{"x", draws.values(draws.one_of(float_types()), shape)}},

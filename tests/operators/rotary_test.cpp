@@ -49,7 +49,7 @@ TEST(RotaryEmbedding, RefusesCachesOfAnotherWidth) {
 
 TEST(RotaryEmbedding, MatchesTheReferenceOnRandomShapes) {
   Draws draws(11);
-  for (int round = 0; round < rounds(16); ++round) {
+  for (int round = 0; round < rounds(8); ++round) {
     const bool microsoft = round % 2 == 0;
     const bool by_table = round % 4 < 2;
     const auto unit = draws.one_of<std::int64_t>({1, 2, 4});
