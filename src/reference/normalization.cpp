@@ -82,7 +82,9 @@ Array operator*(Array left, const Array& right) {
   return combined(std::move(left), right, std::multiplies());
 }
 
-Array scalar(double value) { return {{}, value}; }
+Array scalar(double value) {
+  return {{}, value};
+}
 
 /// Over the axes on which `kept` has size 1.
 Array sum(const Array& array, const Shape& kept) {
@@ -103,7 +105,9 @@ Array inverse_root(const Array& variance, double epsilon) {
   return mapped(variance, [&](double value) { return 1 / std::sqrt(value + epsilon); });
 }
 
-double silu(double value) { return value / (1 + std::exp(-value)); }
+double silu(double value) {
+  return value / (1 + std::exp(-value));
+}
 
 /// `shape` with every axis from `first` on reduced.
 Shape kept_before(Shape shape, std::size_t first) {
@@ -129,11 +133,7 @@ Standardised standardise(Array x, const Shape& kept, double epsilon, About about
 }
 
 double number(const Call& call, std::string_view name, double fallback) {
-  const auto found = call.attrs.find(name);
-  if (found == call.attrs.end()) return fallback;
-  const double* value = std::get_if<double>(&found->second.value());
-  if (value == nullptr) fail("attribute {}: expected a number", name);
-  return *value;
+  return number_attribute(call, name).value_or(fallback);
 }
 
 Array array(const Call& call, std::string_view name, std::size_t least_rank = 0) {
@@ -144,7 +144,9 @@ Array array_or_zeros(const Call& call, std::string_view name, const Shape& shape
   return optional_input(call, name) != nullptr ? array(call, name) : Array(shape, 0);
 }
 
-DType dtype_of(const Call& call, std::string_view name) { return input(call, name).dtype(); }
+DType dtype_of(const Call& call, std::string_view name) {
+  return input(call, name).dtype();
+}
 
 Standardised standardise_from_axis(const Call& call, About about) {
   const Array x = array(call, "x", 1);
@@ -167,7 +169,9 @@ Tensors simplified_layer(const Call& call) {
           {"invStdVar", rows.factor.rounded(DType::float32)}};
 }
 
-Tensors rms(const Call& call) { return {{"y", simplified_layer(call).at("y")}}; }
+Tensors rms(const Call& call) {
+  return {{"y", simplified_layer(call).at("y")}};
+}
 
 template <About about>
 Tensors skip_layer(const Call& call) {
@@ -238,7 +242,7 @@ Tensors embed_layer(const Call& call) {
           {"embeddingSumT", x.rounded(dtype_of(call, "gammaT"))}};
 }
 
-/// A tensor seen as [samples, places before the channels, groups, channels of a group, places after].
+/// A tensor seen as [samples, places before, groups, channels of a group, places after].
 class Grouping {
  public:
   Grouping(const Shape& shape, std::size_t channel_axis, std::int64_t groups) {
@@ -302,7 +306,9 @@ Tensors skip_group(const Call& call) {
   return {{"Y", y.rounded(dtype_of(call, "X"))}, {"S", x.rounded(dtype_of(call, "X"))}};
 }
 
-Tensors fused_group(const Call& call) { return {{"Y", skip_group(call).at("Y")}}; }
+Tensors fused_group(const Call& call) {
+  return {{"Y", skip_group(call).at("Y")}};
+}
 
 Tensors batch(const Call& call) {
   const Array x = array(call, "x", 1);

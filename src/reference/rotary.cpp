@@ -51,7 +51,8 @@ Tensors rotary_embedding(const Call& call) {
   std::vector<double> values = values_of(x);
   const std::int64_t sample_size = std::ssize(values) / shape[0];
   for (std::int64_t head = 0; head < std::ssize(values); head += head_size) {
-    const std::int64_t row = rows.at(head / sample_size * sequence + head / shape.back() % sequence);
+    const std::int64_t row =
+        rows.at(head / sample_size * sequence + head / shape.back() % sequence);
     const bool inside = row >= 0 && row < std::ssize(cosines) / cache_width;
     for (std::int64_t pair = 0; pair < pairs; ++pair) {
       double& real = values.at(head + (interleaved ? 2 * pair : pair));

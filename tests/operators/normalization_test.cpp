@@ -35,8 +35,8 @@ void expect_reference_outputs(const OperatorCall& call, const Names& optional,
                               const plan::DeviceProfile& profile) {
   std::string description = call.op;
   for (const auto& [port, input] : call.inputs) {
-    description += ' ' + port + '=' + std::string(to_string(input.dtype())) +
-                   format_shape(input.shape());
+    description +=
+        ' ' + port + '=' + std::string(to_string(input.dtype())) + format_shape(input.shape());
   }
   SCOPED_TRACE(description);
   const package::PackagePtr package = package::find_builtin(call.op);
@@ -159,7 +159,9 @@ TEST(Normalization, KeepsTheVarianceOfValuesFarFromZero) {
   expect_centered({0x1p24, 0x1p24 + 2}, {-1, 1});
 }
 
-TEST(Normalization, GivesZeroForEqualValues) { expect_centered({1000.1}, {0}); }
+TEST(Normalization, GivesZeroForEqualValues) {
+  expect_centered({1000.1}, {0});
+}
 
 TEST(Normalization, SpreadsANaNOrAnInfinityOverItsLine) {
   expect_centered({1, 2, nan}, {nan});
@@ -203,12 +205,12 @@ TEST(Normalization, TakesEmptyTensors) {
 TEST(Normalization, ReachesLinesBeyond65535Workgroups) {
   const HostTensor x = Draws(1).values(DType::float32, {65537, 1, 16});
   const HostTensor one = tensor({1}, {1});
-  for (const OperatorCall& call : std::vector<OperatorCall>{
-           {"InstanceNormalization",
-            {{"input", x}, {"scale", one}, {"b", one}},
-            {},
-            {{"WORKGROUP_SIZE", 2}, {"LANE_BYTES", 16}}},
-           {"LRN", {{"x", x}}, {{"size", 3}}, {{"WORKGROUP_SIZE", 4}}}}) {
+  for (const OperatorCall& call :
+       std::vector<OperatorCall>{{"InstanceNormalization",
+                                  {{"input", x}, {"scale", one}, {"b", one}},
+                                  {},
+                                  {{"WORKGROUP_SIZE", 2}, {"LANE_BYTES", 16}}},
+                                 {"LRN", {{"x", x}}, {{"size", 3}}, {{"WORKGROUP_SIZE", 4}}}}) {
     expect_reference_outputs(call, {}, device().profile());
   }
 }
@@ -393,7 +395,8 @@ TEST(AxisNormalization, MatchesTheReferenceOnRandomShapes) {
     Shape shape{often_aligned(draws, 300)};
     std::vector<std::int64_t> axes;
     for (std::int64_t more = draws.between(0, 7); more > 0; --more) {
-      shape.insert(shape.begin(), draws.size(std::min<std::int64_t>(200, 60'000 / element_count(shape))));
+      shape.insert(shape.begin(),
+                   draws.size(std::min<std::int64_t>(200, 60'000 / element_count(shape))));
     }
     const std::int64_t rank = std::ssize(shape);
     for (std::int64_t axis = 0; axis < rank; ++axis) {

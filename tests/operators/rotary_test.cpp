@@ -36,7 +36,8 @@ TEST(RotaryEmbedding, NeverWrapsAPosition) {
                 tensor(x.shape(), {nan}));
   for (const double position : {-1.0, 0x1p32}) {
     const OperatorCall call = quarter_turn(x, tensor({1}, {position}, DType::int64), 1);
-    EXPECT_THAT(error_message([&] { expect_output(call, x); }), ::testing::HasSubstr("positionIds: element 0"));
+    EXPECT_THAT(error_message([&] { expect_output(call, x); }),
+                ::testing::HasSubstr("positionIds: element 0"));
   }
 }
 
