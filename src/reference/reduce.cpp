@@ -105,12 +105,24 @@ double power_sum(Floats values, double p) {
   return sum;
 }
 
-double float_sum(Floats values) { return std::accumulate(values.begin(), values.end(), 0.0); }
-double float_l1(Floats values) { return power_sum(values, 1); }
-double float_sum_square(Floats values) { return power_sum(values, 2); }
-double float_l2(Floats values) { return std::sqrt(power_sum(values, 2)); }
-double float_log_sum(Floats values) { return std::log(float_sum(values)); }
-double float_mean(Floats values) { return float_sum(values) / static_cast<double>(values.size()); }
+double float_sum(Floats values) {
+  return std::accumulate(values.begin(), values.end(), 0.0);
+}
+double float_l1(Floats values) {
+  return power_sum(values, 1);
+}
+double float_sum_square(Floats values) {
+  return power_sum(values, 2);
+}
+double float_l2(Floats values) {
+  return std::sqrt(power_sum(values, 2));
+}
+double float_log_sum(Floats values) {
+  return std::log(float_sum(values));
+}
+double float_mean(Floats values) {
+  return float_sum(values) / static_cast<double>(values.size());
+}
 
 double float_product(Floats values) {
   return std::accumulate(values.begin(), values.end(), 1.0, std::multiplies{});
@@ -233,7 +245,9 @@ Tensors index_of_best(const Call& call) {
   const Grouping groups = group_by(x.shape(), {integer_attribute(call, "axis").value_or(0)},
                                    flag_attribute(call, "keepdims", true));
   const bool last_wins = flag_attribute(call, "select_last_index", false);
-  const auto beats = [](auto a, auto b) { return !std::isnan(b) && (std::isnan(a) || Beats{}(a, b)); };
+  const auto beats = [](auto a, auto b) {
+    return !std::isnan(b) && (std::isnan(a) || Beats{}(a, b));
+  };
   const auto find = [&](const auto& group) {
     if (group.empty()) fail("input x has no element along the axis");
     std::size_t best = 0;

@@ -48,15 +48,23 @@ Shape shape_of_at_most(Draws& draws, std::int64_t rank, std::int64_t elements) {
 }
 
 TEST(Reduce, GivesTheIdentityOfAnEmptySet) {
-  for (const auto& [op, identity] : std::vector<std::pair<std::string, double>>{
-           {"ReduceSum", 0}, {"ReduceSumSquare", 0}, {"ReduceL1", 0}, {"ReduceL2", 0},
-           {"ReduceProd", 1}, {"ReduceMax", -inf}, {"ReduceMin", inf}, {"ReduceMean", nan},
-           {"ReduceLogSum", -inf}, {"ReduceLogSumExp", -inf}}) {
+  for (const auto& [op, identity] :
+       std::vector<std::pair<std::string, double>>{{"ReduceSum", 0},
+                                                   {"ReduceSumSquare", 0},
+                                                   {"ReduceL1", 0},
+                                                   {"ReduceL2", 0},
+                                                   {"ReduceProd", 1},
+                                                   {"ReduceMax", -inf},
+                                                   {"ReduceMin", inf},
+                                                   {"ReduceMean", nan},
+                                                   {"ReduceLogSum", -inf},
+                                                   {"ReduceLogSumExp", -inf}}) {
     expect_row_results(op, tensor({2, 0}, {0}), tensor({2}, {identity}));
   }
   expect_row_results("ReduceSum", tensor({0, 3}, {0}), tensor({0}, {0}));
   expect_row_results("ReduceSum", tensor({2, 0, 4}, {0}), tensor({2, 4}, {0}));
-  expect_row_results("ReduceMax", tensor({2, 0}, {0}, DType::int8), tensor({2}, {-128}, DType::int8));
+  expect_row_results("ReduceMax", tensor({2, 0}, {0}, DType::int8),
+                     tensor({2}, {-128}, DType::int8));
   expect_row_results("ReduceMin", tensor({2, 0}, {0}, DType::boolean),
                      tensor({2}, {1}, DType::boolean));
 }
@@ -71,15 +79,16 @@ TEST(Reduce, TakesScalarsAndNoAxes) {
 
 TEST(Reduce, SumsFloat16InFloat32) {
   const DType dtype = float_types().back();
-  expect_output(reduction("ReduceMean", tensor({256, 256}, {2}, dtype), {}), tensor({}, {2}, dtype));
+  expect_output(reduction("ReduceMean", tensor({256, 256}, {2}, dtype), {}),
+                tensor({}, {2}, dtype));
   expect_row_results("ReduceL2", tensor({1, 2}, {3000, 4000}, dtype), tensor({1}, {5000}, dtype));
 }
 
 TEST(Reduce, KeepsInfinitiesAndNaN) {
   for (const DType dtype : float_types()) {
     const auto rows = [&](const std::vector<double>& values) { return tensor({5}, values, dtype); };
-    const HostTensor x = tensor(
-        {5, 3}, {-3, -2, -5, -inf, -inf, -inf, 1, nan, 2, 1, 2, -nan, inf, 0, inf}, dtype);
+    const HostTensor x =
+        tensor({5, 3}, {-3, -2, -5, -inf, -inf, -inf, 1, nan, 2, 1, 2, -nan, inf, 0, inf}, dtype);
     expect_row_results("ReduceMax", x, rows({-2, -inf, nan, nan, inf}));
     expect_row_results("ReduceMin", x, rows({-5, -inf, nan, nan, 0}));
     expect_row_results("ReduceLogSum", x, rows({nan, nan, nan, nan, inf}));
@@ -91,9 +100,9 @@ TEST(Reduce, KeepsInfinitiesAndNaN) {
 TEST(Reduce, DoesNotOverflowOnTheWay) {
   expect_row_results("ReduceLogSumExp", tensor({2, 3}, {1000, 1000, -inf, -1000, -inf, -1000}),
                      tensor({2}, {1000 + std::numbers::ln2, -1000 + std::numbers::ln2}));
-  expect_row_results("ReduceProd",
-                     tensor({3, 4}, {0, 2, 1e30, 1e30, 1e30, 1e30, 1e-30, 1e-30, 1e30, 1e30, 1, -1}),
-                     tensor({3}, {0, 1, -inf}));
+  expect_row_results(
+      "ReduceProd", tensor({3, 4}, {0, 2, 1e30, 1e30, 1e30, 1e30, 1e-30, 1e-30, 1e30, 1e30, 1, -1}),
+      tensor({3}, {0, 1, -inf}));
   const HostTensor planes = tensor({1, 4, 2}, {1000, -1000, 0, 0, inf, inf, 1, nan});
   expect_output({"GlobalLpPool", {{"x", planes}}, {{"p", 20}}},
                 tensor({1, 4, 1}, {1000 * std::pow(2, 0.05), 0, inf, nan}));
@@ -126,7 +135,8 @@ TEST(Reduce, ReachesLinesBeyond65535Workgroups) {
 TEST(Reduce, MergesMoreChunksThanATeamHasLanes) {
   Draws draws(6);
   for (const Shape& shape : {Shape{5001, 2}, Shape{701, 12}}) {
-    OperatorCall call = reduction("ReduceSum", small_wholes(draws, DType::int32, shape, -9, 9), {0});
+    OperatorCall call =
+        reduction("ReduceSum", small_wholes(draws, DType::int32, shape, -9, 9), {0});
     call.tunables = {{"WORKGROUP_SIZE", 8}, {"RUN_BYTES", 16}};
     expect_reference_output(call);
   }
@@ -167,7 +177,8 @@ TEST(Reduce, MatchesTheReferenceOnRandomShapes) {
       dtype = op == "ReduceL2" ? DType::int32 : draws.one_of<DType>({DType::int32, DType::int64});
     }
     HostTensor x = small_wholes(draws, dtype, shape, op == "ReduceLogSum" ? 1 : -5, 5);
-    if (op == "ReduceMax" || op == "ReduceMin") x = small_wholes(draws, dtype, shape, -30000, 30000);
+    if (op == "ReduceMax" || op == "ReduceMin")
+      x = small_wholes(draws, dtype, shape, -30000, 30000);
     if (op == "ReduceProd") x = tensor(shape, {1, -1, -1, 1, 1, 1, -1}, dtype);
     OperatorCall call{op, {{"x", x}}, {{"axes", axes}, {"keepdims", draws.between(0, 1)}}};
     // This makes a small tensor take the paths of a large one.
@@ -183,8 +194,9 @@ TEST(ArgMax, SettlesTiesByPosition) {
     std::fill_n(values.begin() + 4700 * columns, columns, 1);
     for (const int last : {0, 1}) {
       const auto expect_index = [&](const std::vector<double>& x, double index) {
-        expect_output({"ArgMax", {{"x", tensor({5003, columns}, x)}}, {{"select_last_index", last}}},
-                      tensor({1, columns}, {index}, DType::int64), device().profile());
+        expect_output(
+            {"ArgMax", {{"x", tensor({5003, columns}, x)}}, {{"select_last_index", last}}},
+            tensor({1, columns}, {index}, DType::int64), device().profile());
       };
       expect_index(values, last == 1 ? 4700 : 3);
       expect_index({-inf}, last == 1 ? 5002 : 0);
