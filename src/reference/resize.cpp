@@ -151,6 +151,7 @@ lattice::Reals resize_one_axis(const lattice::Reals& values, Shape& shape, const
   if (size == 0) fail("an empty axis must stay empty");
 
   std::vector<std::optional<ResizeTaps>> taps;
+  taps.reserve(resized);
   for (std::int64_t i = 0; i < resized; ++i) {
     taps.push_back(resize_taps(axis, method, static_cast<double>(i)));
   }

@@ -149,7 +149,7 @@ std::vector<std::vector<SampleTaps>> region_side(const Call& call, double low, d
     for (int i = 0; i < count; ++i) {
       SampleTaps& taps = side[bin].emplace_back();
       const double at = start + (static_cast<double>(bin) + (i + 0.5) / count) * bin_size;
-      if (!(at >= -1 && at <= last + 1)) continue;
+      if (std::isnan(at) || at < -1 || at > last + 1) continue;
       double whole = 0;
       const double fraction = std::modf(std::clamp(at, 0.0, last), &whole);
       const std::int64_t index = std::llround(whole);
