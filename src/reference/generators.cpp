@@ -65,7 +65,8 @@ Tensors one_hot(const Call& call) {
   const Shape& index_shape = input(call, "indices").shape();
   const std::vector<double> indices = to_numbers(input(call, "indices"));
   const double depth = std::trunc(single_value(call, "depth"));
-  if (!(depth >= 0 && depth <= 0x1p40)) fail("depth is {}, which is no size", depth);
+  if (std::isnan(depth) || depth < 0 || depth > 0x1p40)
+    fail("depth is {}, which is no size", depth);
   const auto axis = static_cast<std::ptrdiff_t>(
       resolve_axis(integer_attribute(call, "axis").value_or(-1), index_shape.size() + 1));
   Shape shape = index_shape;

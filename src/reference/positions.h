@@ -18,7 +18,8 @@ void for_each_position(const Shape& shape, Visit visit) {
   const std::int64_t count = element_count(shape);
   for (std::int64_t index = 0; index < count; ++index) {
     visit(static_cast<const Integers&>(position), index);
-    for (std::size_t axis = shape.size(); axis-- > 0 && ++position[axis] == shape[axis];) {
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+      if (++position[axis] < shape[axis]) break;
       position[axis] = 0;
     }
   }
