@@ -47,7 +47,8 @@ class Kernel {
   /// The operator's id, such as "ai.onnx.LogSoftmax".
   [[nodiscard]] const std::string& id() const;
 
-  /// Queues the work and returns at once; reading an output waits for it.
+  /// Queues the work and returns at once; reading an output waits for it. If an output's size
+  /// depends on the elements, as for NonZero, the call waits too unless `options` gives the shape.
   Outputs operator()(const Inputs& inputs, const CallOptions& options = {}) const;
 
  private:

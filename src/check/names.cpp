@@ -153,6 +153,7 @@ class NameChecker {
       derive(rule.derives, for_axis);
       check(rule.checks, for_axis);
       check(rule.size, for_axis);
+      if (rule.narrow) check(rule.narrow->axis, scope);
     }
     check(rules.onnx.latest, request);
     for (const auto& [opset, mapping] : rules.onnx.before) check(mapping, request);

@@ -4,6 +4,7 @@
 
 #include "core/fail.h"
 #include "core/shape.h"
+#include "runtime/found_shape.h"
 #include "runtime/transfer.h"
 
 namespace wgk::harness {
@@ -61,7 +62,7 @@ std::size_t count_bytes(gpu::Context& context, const gpu::BufferView& view, std:
 }
 
 void require_sound_writes(gpu::Context& context, const gpu::BufferView& view,
-                          const plan::Slot& slot) {
+                          const plan::Slot& slot, const Shape& shape) {
   const gpu::BufferView guard = guard_of(context, view);
   if (count_bytes(context, guard, poison_byte) != guard.size_bytes) {
     fail("{}: the kernel wrote past its end", slot.name);
@@ -70,8 +71,8 @@ void require_sound_writes(gpu::Context& context, const gpu::BufferView& view,
     fail("{}: the kernel did not leave it zeroed, as stayZero in wgk.json promises", slot.name);
   }
   // Poison would be read back as `true`, which may well be what is expected.
-  if (slot.role == Role::output && slot.dtype == DType::boolean && element_count(slot.shape) > 0 &&
-      count_bytes(context, view, poison_byte) > 0) {
+  if (slot.role == Role::output && slot.dtype == DType::boolean &&
+      count_bytes(context, view.subview(0, 4 * element_count(shape)), poison_byte) > 0) {
     fail("{}: the kernel left an element unwritten", slot.name);
   }
 }
@@ -128,12 +129,15 @@ void Workspace::run_checked(const plan::Plan& plan, Poison poison, cases::Tensor
   }
   context_.run(*context_.prepare(exposed), views);
 
+  runtime::FoundShapes found(context_, plan.slots, views);
   for (std::size_t index = 0; index < plan.slots.size(); ++index) {
     const plan::Slot& slot = plan.slots[index];
     if (slot.role == Role::input) continue;
-    require_sound_writes(context_, views[index], slot);
+    const Shape shape = found.of(slot);
+    require_sound_writes(context_, views[index], slot, shape);
     if (slot.role == Role::scratch) continue;
-    HostTensor& output = outputs.try_emplace(slot.name, slot.dtype, slot.shape).first->second;
+    HostTensor& output = outputs.try_emplace(slot.name, slot.dtype, shape).first->second;
+    if (output.shape() != shape) output = HostTensor(slot.dtype, shape);
     runtime::download(context_, views[index], slot.storage, output);
   }
 }

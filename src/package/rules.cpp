@@ -35,14 +35,28 @@ std::vector<Check> read_checks(const Node& node) {
   return checks;
 }
 
+std::optional<NarrowRule> read_narrow(const Node& node, const Manifest& manifest) {
+  if (!node) return std::nullopt;
+  node.expect_keys({"axis", "counter"});
+  NarrowRule narrow{.axis = Formula(node["axis"]), .counter = node["counter"].text()};
+  for (const Variant& variant : manifest.variants) {
+    const Intermediate* counter = find_named(variant.intermediates, narrow.counter);
+    if (counter != nullptr && counter->dtype == "uint32") continue;
+    fail("{}: variant {} has no uint32 intermediate \"{}\"", node["counter"].place(), variant.id,
+         narrow.counter);
+  }
+  return narrow;
+}
+
 ShapeRule read_shape(const Node& node, const Manifest& manifest) {
-  node.expect_keys({"when", "rank", "derive", "checks", "size"});
+  node.expect_keys({"when", "rank", "derive", "checks", "size", "narrow"});
   return {.name = node.key(),
           .when = node["when"] ? std::optional(Formula(node["when"])) : std::nullopt,
           .rank = Formula(node["rank"]),
           .derives = read_derives(node["derive"], manifest),
           .checks = read_checks(node["checks"]),
-          .size = Formula(node["size"])};
+          .size = Formula(node["size"]),
+          .narrow = read_narrow(node["narrow"], manifest)};
 }
 
 SplitRule read_split(const Node& node, const Manifest& manifest) {
@@ -104,6 +118,9 @@ Rules read_rules(const Node& root, const Manifest& manifest) {
   for (const Node& shape : root["shapes"].members()) {
     expect_port(shape, shape.key(), "output", names_of(manifest.outputs));
     rules.shapes.push_back(read_shape(shape, manifest));
+    if (rules.shapes.back().narrow && root["split"]) {
+      fail("{}: a package with split cannot narrow an output", shape["narrow"].place());
+    }
   }
   if (const Node split = root["split"]) rules.split = read_split(split, manifest);
   if (const Node window = root["window"]) rules.window = read_window(window, manifest);

@@ -17,6 +17,12 @@ struct Check {
   lang::Template message;
 };
 
+/// An axis on which a shape rule gives only an upper bound.
+struct NarrowRule {
+  Formula axis;
+  std::string counter;  ///< The intermediate in whose first word the kernel leaves the true size.
+};
+
 /// An output shape that the manifest cannot give.
 struct ShapeRule {
   std::string name;             ///< Of the output.
@@ -26,6 +32,7 @@ struct ShapeRule {
   std::vector<Derive> derives;
   std::vector<Check> checks;
   Formula size;
+  std::optional<NarrowRule> narrow;
 };
 
 /// How a call that exceeds the binding limit may be cut into smaller calls.

@@ -10,6 +10,7 @@
 #include "core/shape.h"
 #include "package/rules.h"
 #include "plan/device_names.h"
+#include "plan/narrowing.h"
 #include "plan/output_shapes.h"
 #include "plan/parameters.h"
 #include "plan/slots.h"
@@ -221,7 +222,7 @@ lang::Object overlaid(lang::Object base, const lang::Object& top) {
 
 bool has_only_empty_outputs(const Call& call) {
   return std::ranges::all_of(call.tensors, [](const Slot& slot) {
-    return slot.role == Slot::Role::input || element_count(slot.shape) == 0;
+    return slot.role == Slot::Role::input || (element_count(slot.shape) == 0 && !awaits_size(slot));
   });
 }
 

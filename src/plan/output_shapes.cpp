@@ -9,6 +9,7 @@
 #include "core/fail.h"
 #include "core/shape.h"
 #include "package/rules.h"
+#include "plan/narrowing.h"
 #include "plan/slots.h"
 
 namespace wgk::plan {
@@ -60,8 +61,9 @@ class ShapeInference {
     }
   }
 
-  /// What the package says, if it says anything.
-  std::optional<Shape> declared_shape(const std::string& output) {
+  /// What the package says, if it says anything. Sets the narrowing if that is an upper bound.
+  std::optional<Shape> declared_shape(Slot& slot) {
+    const std::string& output = slot.name;
     const package::Port& port = *find_named(setting_.package.manifest().outputs, output);
     if (port.shape) return manifest_shape(*port.shape);
 
@@ -74,6 +76,10 @@ class ShapeInference {
       for_rules_.derive(rule->derives);
       run_checks(rule->checks);
       shape[axis] = for_rules_.count(rule->size, max_element_count);
+    }
+    if (rule->narrow) {
+      const std::size_t axis = for_rules_.count(rule->narrow->axis, std::ssize(shape) - 1);
+      slot.narrowing = {.axis = axis, .counter = rule->narrow->counter};
     }
     return shape;
   }
@@ -150,15 +156,18 @@ std::optional<Shape> stand_in_shape(const Setting& setting, const std::string& o
       .options = {.attrs = setting.request.options.attrs, .outputs = {{output, {}}}}};
   try {
     const Call call = resolve_call(Setting(*builtin, request, setting.device));
-    return find_named(call.tensors, output)->shape;
+    const Slot& slot = *find_named(call.tensors, output);
+    // Another package does not report the size that it finds.
+    return slot.narrowing ? std::nullopt : std::optional(slot.shape);
   } catch (const Error& error) {
     fail("{}\n  this is the built-in operator's rule, used since the package gives {} no shape",
          error.what(), output);
   }
 }
 
-Shape output_shape(const Setting& setting, ShapeInference& inference, const std::string& name) {
-  if (auto shape = inference.declared_shape(name)) return std::move(*shape);
+Shape output_shape(const Setting& setting, ShapeInference& inference, Slot& output) {
+  const std::string& name = output.name;
+  if (auto shape = inference.declared_shape(output)) return std::move(*shape);
   const auto& asked = setting.request.options.outputs;
   if (const auto spec = asked.find(name); spec != asked.end() && spec->second.shape) {
     return *spec->second.shape;
@@ -190,12 +199,13 @@ void check_and_shape_outputs(const Setting& setting, const Call& call, std::vect
   for (Slot& output : outputs) {
     Shape shape;
     try {
-      shape = output_shape(setting, inference, output.name);
+      shape = output_shape(setting, inference, output);
     } catch (const Error&) {
       explain_failure(setting, call);
       throw;
     }
     at_place("output " + output.name, [&] { set_shape(output, std::move(shape)); });
+    take_given_size(setting.request, output);
     require_asked_shape(setting.request, output);
     inference.reveal(output);
   }

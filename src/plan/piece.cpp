@@ -8,6 +8,7 @@
 #include "core/shape.h"
 #include "plan/bindings.h"
 #include "plan/device_names.h"
+#include "plan/narrowing.h"
 #include "plan/slots.h"
 #include "plan/variant_choice.h"
 
@@ -98,6 +99,7 @@ void Piece::choose() {
   for (const package::Intermediate& intermediate : variant_->intermediates) {
     slots_.push_back(make_scratch(intermediate));
   }
+  put_counters_first(slots_);
   for (const std::string& name : manifest.type_variables) {
     variant_level_.set(name, variant_level_.get("dtypes")[name]);
   }

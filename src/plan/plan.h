@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,13 @@ struct Storage {
   bool operator==(const Storage&) const = default;
 };
 
+/// An axis of an output whose size only the kernel can find.
+struct Narrowing {
+  std::size_t axis = 0;
+  std::string counter;    ///< The scratch in whose first word the kernel leaves that size.
+  bool is_given = false;  ///< The slot has the caller's size there, not an upper bound.
+};
+
 /// One buffer that a call works on.
 struct Slot {
   enum class Role { input, output, in_place, scratch };
@@ -34,6 +42,7 @@ struct Slot {
   bool zero_init = false;        ///< Zeroed before the first pass of every call.
   /// Zeroed scratch that every call leaves zeroed, so that one clearing serves them all.
   bool stays_zero = false;
+  std::optional<Narrowing> narrowing{};
 };
 
 struct Binding {
@@ -70,7 +79,7 @@ struct Pass {
 struct Plan {
   std::string operator_id;
   std::string variant_id;
-  std::vector<Slot> slots;  ///< Present inputs, then outputs, then scratch.
+  std::vector<Slot> slots;  ///< Present inputs, then outputs, then scratch, counters first.
   std::vector<Pass> passes;
   std::size_t piece_count = 1;  ///< More than 1 if the call was split to fit the binding limit.
 

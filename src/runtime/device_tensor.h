@@ -23,8 +23,8 @@ class DeviceTensor {
   /// Shares the memory of `viewed`.
   DeviceTensor(const DeviceTensor& viewed, Shape shape);
 
-  /// The elements of `tensor` under `shape`, which must have as many. Neither may then be changed
-  /// in place, since each keeps its own copies.
+  /// The first elements of `tensor` under `shape`, which must not have more. Neither may then be
+  /// changed in place, since each keeps its own copies.
   [[nodiscard]] static Tensor view_of(const Tensor& tensor, Shape shape);
 
   [[nodiscard]] const Session& session() const { return *session_; }

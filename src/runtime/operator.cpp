@@ -6,9 +6,11 @@
 #include "core/elements.h"
 #include "core/fail.h"
 #include "core/shape.h"
+#include "plan/narrowing.h"
 #include "plan/planner.h"
 #include "runtime/call_key.h"
 #include "runtime/device_tensor.h"
+#include "runtime/found_shape.h"
 #include "runtime/session.h"
 #include "runtime/transfer.h"
 
@@ -57,8 +59,22 @@ Outputs Operator::call(const Inputs& inputs, const CallOptions& options) {
       fail(error.kind(), "{}: {}: {}", id(), port.name, error.what());
     }
   }
+  for (const plan::Slot& counter : prepared->counters) {
+    views.push_back(session_->context().allocate(counter.size_bytes));
+  }
   session_->context().run(*prepared->program, views);
+  if (!prepared->counters.empty()) narrow_outputs(*prepared, views, outputs);
   return outputs;
+}
+
+void Operator::narrow_outputs(const Prepared& prepared, std::span<const gpu::BufferView> views,
+                              Outputs& outputs) const {
+  FoundShapes found(session_->context(), prepared.slots, views);
+  for (const plan::Slot& port : prepared.ports) {
+    if (!plan::awaits_size(port)) continue;
+    Tensor& output = outputs.at(port.name);
+    output = DeviceTensor::view_of(output, at_place(id(), [&] { return found.of(port); }));
+  }
 }
 
 std::shared_ptr<const Operator::Prepared> Operator::prepare(const Inputs& inputs,
@@ -92,13 +108,15 @@ std::shared_ptr<const Operator::Prepared> Operator::plan_and_compile(
                             .shape = shape_of_input(input),
                             .values = values_for_planner(name, input)};
   }
-  const plan::Plan plan = session_->plan(*package_, request).plan;
+  plan::Plan plan = session_->plan(*package_, request).plan;
 
   auto prepared = std::make_shared<Prepared>();
-  prepared->program = session_->context().prepare(plan);
   for (const plan::Slot& slot : plan.slots) {
     if (slot.role != plan::Slot::Role::scratch) prepared->ports.push_back(slot);
   }
+  prepared->slots = plan.slots;
+  prepared->counters = plan::expose_counters(plan);
+  prepared->program = session_->context().prepare(plan);
   return prepared;
 }
 

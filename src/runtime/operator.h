@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -30,7 +31,10 @@ class Operator {
   using Input = Inputs::mapped_type;
 
   struct Prepared {
+    std::vector<plan::Slot> slots;
     std::vector<plan::Slot> ports;  ///< The plan's slots without its scratch.
+    std::vector<plan::Slot>
+        counters;  ///< The scratch that tells outputs' sizes, if any is unknown.
     std::shared_ptr<gpu::Program> program;
   };
 
@@ -38,6 +42,9 @@ class Operator {
                                                         const CallOptions& options);
   [[nodiscard]] std::shared_ptr<const Prepared> plan_and_compile(const Inputs& inputs,
                                                                  const CallOptions& options) const;
+  /// Waits for the call, and gives each output that has an upper bound its true shape.
+  void narrow_outputs(const Prepared& prepared, std::span<const gpu::BufferView> views,
+                      Outputs& outputs) const;
   /// The elements of an input, if the planner reads them.
   [[nodiscard]] std::optional<std::vector<double>> values_for_planner(const std::string& name,
                                                                       const Input& input) const;
