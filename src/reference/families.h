@@ -24,6 +24,7 @@ Family parts_family();
 Family pad_family();
 Family pooling_family();
 Family reduce_family();
+Family selection_family();
 Family resize_family();
 Family sampling_family();
 Family signal_family();

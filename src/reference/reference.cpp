@@ -15,6 +15,7 @@ Function find(std::string_view operator_id) {
       pad_family(),
       pooling_family(),
       reduce_family(),
+      selection_family(),
       resize_family(),
       sampling_family(),
       signal_family(),
