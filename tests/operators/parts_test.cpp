@@ -52,6 +52,13 @@ TEST(Parts, TakeEveryPortAtTheDefaultLimits) {
   expect_round_trip(DType::float32, {3, 0}, 1, {1, 2, 3, 1, 2, 3, 1}, plain);
 }
 
+TEST(Parts, MayHaveOddRowsOfTheNarrowestFloat) {
+  for (const std::int64_t rows : {1, 7, 50, 52}) {
+    expect_round_trip(float_types().back(), {rows, 0}, 1, {4, 1, 0, 13, 3}, device().profile(),
+                      {{"BUSY_THREADS", 64}, {"WORKGROUP_SIZE", 16}});
+  }
+}
+
 TEST(Parts, MayBeEmpty) {
   const plan::DeviceProfile& profile = device().profile();
   expect_round_trip(DType::float32, {2, 0}, 1, {0, 4, 0}, profile);
