@@ -128,6 +128,12 @@ std::vector<Suite> load_suites(const Selection& selection, FileKind kind) {
   if (targets.empty()) {
     targets = selection.package.empty() ? package::builtin_ids() : std::vector{selection.package};
   }
+  if (selection.targets.empty() && selection.package.empty()) {
+    // An operator that differs little from another of its family has no benchmarks.
+    std::erase_if(targets, [&](const std::string& id) {
+      return !package::find_builtin(id)->has(cases::file_name(kind));
+    });
+  }
   const bool narrowed =
       !selection.case_globs.empty() || !selection.preset.empty() || !selection.variant.empty();
   std::vector<Suite> suites;

@@ -220,6 +220,11 @@ def test_a_file_without_op_or_templates_runs_on_the_builtin_of_its_manifest(wgk,
     assert json.loads(result.stdout)["cases"][0]["correct"] is True
 
 
+def test_a_bare_bench_passes_over_operators_without_benchmarks(wgk):
+    [case] = wgk.json("bench", "--case", "imagenet_logits_batch32", "--no-call-time")["cases"]
+    assert case["op"] == "ai.onnx.LogSoftmax"
+
+
 def test_every_built_in_passes_its_cases(wgk):
     """In one process for each core. Neighbours stay together, since they often share shaders."""
     ops = [item["op"] for item in wgk.json("list")["operators"]]
