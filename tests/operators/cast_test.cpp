@@ -102,6 +102,17 @@ TEST(Quantization, RoundsAsAnExactDivisionDoes) {
       {});
 }
 
+TEST(Quantization, RoundsAFloat16QuotientTwice) {
+  if (float_types().size() == 1) GTEST_SKIP() << "the device has no float16";
+  for (const double scale : {1.0, 3.0, 0.1, -0.0371, 0.9995, 6e-8, 0.0, inf}) {
+    expect_reference_within({"QuantizeLinear",
+                             {{"x", every_float16()},
+                              {"y_scale", tensor({}, {scale}, DType::float16)},
+                              {"y_zero_point", tensor({}, {-32768}, DType::int16)}}},
+                            {});
+  }
+}
+
 TEST(Quantization, SaturatesAndTakesNaNForZero) {
   const HostTensor x = tensor({5}, {-inf, -1e30, nan, 1e30, inf});
   for (const double scale : {1e-30, 0.0}) {
