@@ -6,7 +6,8 @@ from typing import Literal
 
 from node_cases import Case
 
-STATUSES = ("passed", "failed", "unsupported")
+Status = Literal["passed", "failed", "unsupported"]
+STATUSES: tuple[Status, ...] = ("passed", "failed", "unsupported")
 
 # Cases that fail on purpose, each with the reason. They still count as failed.
 KNOWN_DIFFERENCES: dict[str, str] = {
@@ -18,8 +19,13 @@ KNOWN_DIFFERENCES: dict[str, str] = {
         "The case expects a rounding error of 1.9e-7 where the exact result, and wgk's, is 0",
     ),
     **dict.fromkeys(
-        (f"test_logsoftmax_small_log_probability_float32_axis_{axis}" for axis in (0, 1, -1)),
-        "LogSoftmax sums in float32, so it gives 0 for a log-probability within 6e-8 of 0",
+        (
+            f"test_logsoftmax_small_log_probability_{dtype}_axis_{axis}_expanded{version}"
+            for dtype in ("float16", "float32")
+            for axis in (0, 1, -1)
+            for version in ("", "_ver18")
+        ),
+        "The function body stores a sum that rounds to 1 in its dtype; LogSoftmax itself passes",
     ),
 }
 
@@ -41,7 +47,7 @@ body. [development.md](development.md#onnxs-node-tests) says how this page is ge
 @dataclass(frozen=True)
 class Result:
     case: Case
-    status: Literal["passed", "failed", "unsupported"]
+    status: Status
     reason: str = ""  # If unsupported, the kind of thing that is lacking.
     lacking: tuple[str, ...] = ()
 
