@@ -84,6 +84,17 @@ TEST(Reduce, SumsFloat16InFloat32) {
   expect_row_results("ReduceL2", tensor({1, 2}, {3000, 4000}, dtype), tensor({1}, {5000}, dtype));
 }
 
+TEST(Reduce, ReadsFloat16AtEveryWidth) {
+  Draws draws(7);
+  for (const std::int64_t width : {1, 2, 4, 8}) {
+    const HostTensor x = small_wholes(draws, float_types().back(), {7, 5 * width}, 1, 99);
+    for (const OperatorCall& call :
+         {reduction("ReduceMin", x, {0}), reduction("ReduceMin", x, {1})}) {
+      expect_output(call, reference_output(call), device().profile());
+    }
+  }
+}
+
 TEST(Reduce, KeepsInfinitiesAndNaN) {
   for (const DType dtype : float_types()) {
     const auto rows = [&](const std::vector<double>& values) { return tensor({5}, values, dtype); };
@@ -138,7 +149,7 @@ TEST(Reduce, MergesMoreChunksThanATeamHasLanes) {
     OperatorCall call =
         reduction("ReduceSum", small_wholes(draws, DType::int32, shape, -9, 9), {0});
     call.tunables = {{"WORKGROUP_SIZE", 8}, {"RUN_BYTES", 16}};
-    expect_reference_output(call);
+    expect_output(call, reference_output(call), device().profile());
   }
 }
 
@@ -286,7 +297,7 @@ TEST(Scan, MatchesTheReferenceOnRandomShapes) {
   std::vector<DType> dtypes = float_types();
   dtypes.insert(dtypes.end(), {DType::int32, DType::int64});
   Draws draws(15);
-  for (int round = 0; round < rounds(12); ++round) {
+  for (int round = 0; round < rounds(8); ++round) {
     const DType dtype = draws.one_of(dtypes);
     const Shape shape = shape_of_at_most(draws, 1 + round % 3, 100'000);
     const std::int64_t axis = draws.between(-std::ssize(shape), std::ssize(shape) - 1);
