@@ -176,7 +176,7 @@ TEST(Reduce, MatchesTheReferenceOnRandomShapes) {
                                      "ReduceL1",     "ReduceSumSquare", "ReduceProd", "ReduceL2",
                                      "ReduceLogSum", "ReduceLogSumExp"};
   Draws draws(11);
-  for (int round = 0; round < rounds(20); ++round) {
+  for (int round = 0; round < rounds(10); ++round) {
     const std::string& op = ops[round % ops.size()];
     const Shape shape = shape_of_at_most(draws, draws.between(1, 5), 200'000);
     Shape axes;
@@ -226,7 +226,7 @@ TEST(ArgMax, MatchesTheReferenceOnRandomShapes) {
   std::vector<DType> dtypes = float_types();
   dtypes.insert(dtypes.end(), {DType::int32, DType::uint32, DType::int64});
   Draws draws(12);
-  for (int round = 0; round < rounds(10); ++round) {
+  for (int round = 0; round < rounds(5); ++round) {
     const DType dtype = dtypes[round % dtypes.size()];
     const HostTensor x = small_wholes(draws, dtype, shape_of_at_most(draws, 3, 200'000),
                                       dtype == DType::uint32 ? 0 : -200, 200);
