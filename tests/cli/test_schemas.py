@@ -37,8 +37,8 @@ def test_each_is_a_schema(kind):
     Draft7Validator.check_schema(SCHEMAS[f"{kind}.schema.json"])
 
 
-def test_built_in_packages_are_valid_as_written_and_as_packed(wgk):
-    assert assert_valid(ROOT / "kernels") == set(KINDS)
+def test_built_in_packages_are_valid_once_packed(wgk):
+    """As written, a file may hold half an object, or a `$for` in place of one."""
     for operator in wgk.json("list")["operators"]:
         wgk("pack", operator["op"], "--output", operator["op"])
     assert assert_valid(wgk.folder) == set(KINDS)
