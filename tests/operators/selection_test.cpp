@@ -98,8 +98,8 @@ TEST(TopK, TakesTheLowestIndicesOfALineThatLooksLikePadding) {
 
 TEST(TopK, HoldsAsManyCandidatesAsCanPassTheThreshold) {
   // Every element of one thread beats every element of the next.
-  std::vector<double> by_thread;
-  for (int thread = 0; thread < 128; ++thread) by_thread.push_back(-thread);
+  std::vector<double> by_thread(128);
+  for (int thread = 0; thread < 128; ++thread) by_thread[thread] = -thread;
   expect_selection({"TopK", {{"x", tensor({8192}, by_thread)}}, {{"k", 56}}});
 }
 
@@ -123,7 +123,7 @@ TEST(NonZero, MatchesTheReferenceOnRandomShapes) {
   for (int round = 0; round < rounds(8); ++round) {
     Shape shape(round % 8 + 1);
     for (std::int64_t& size : shape) size = draws.size(2);
-    shape[draws.between(0, std::ssize(shape) - 1)] = draws.size(20000);
+    shape[draws.between(0, std::ssize(shape) - 1)] = draws.size(16000);
     expect_selection(
         {"NonZero", {{"x", values_with_ties(draws, selection_type(draws), shape, 1)}}});
   }

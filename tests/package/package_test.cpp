@@ -133,6 +133,8 @@ TEST(Rules, MustAgreeWithTheManifest) {
   for (const auto& [rule, expected] : std::vector<std::pair<std::string, std::string>>{
            {R"("readInputs": ["y"])", "readInputs: the manifest has no input \"y\""},
            {R"("shapes": {"x": {}})", "shapes.x: the manifest has no output \"x\""},
+           {R"("shapes": {"y": {"rank": 1, "size": 1, "narrow": {"axis": 0, "counter": "n"}}})",
+            "has no uint32 intermediate \"n\""},
            {R"("split": {"ports": ["x"], "independent": true})", "output \"y\" must be listed"}}) {
     const Files files{{"wgk.json", R"({"version": 1, )" + rule + "}"}};
     EXPECT_THAT(error_message([&] { return test_package("{}", files); }), HasSubstr(expected));
