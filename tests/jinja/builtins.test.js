@@ -21,9 +21,10 @@ function withFunctions(scope, calls) {
     assert.ok(answers.has(call), `only the oracle calls ${call}`);
     return answers.get(call);
   };
-  return JSON.parse(JSON.stringify(scope), (_, value) =>
-    value?.$function ? (...args) => replay(value.$function, args) : value,
-  );
+  return JSON.parse(JSON.stringify(scope), (_, value) => {
+    if (value?.$number) return Number(value.$number);
+    return value?.$function ? (...args) => replay(value.$function, args) : value;
+  });
 }
 
 const packages = runDriver("builtins");

@@ -1,5 +1,6 @@
 // wgk's side of the differential test. Requests and answers are JSON, one to a line.
 
+#include <cmath>
 #include <iostream>
 #include <memory>
 #include <set>
@@ -8,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "cases/case_file.h"
+#include "lang/convert.h"
 #include "lang/json.h"
 #include "lang/template.h"
 #include "package/manifest.h"
@@ -53,6 +55,14 @@ Value watched(const Value& value, const std::string& path, Object* calls) {
       members.set(key, watched(member, fmt::format("{}.{}", path, key), calls));
     }
     return members;
+  }
+  if (calls == nullptr && value.is_list()) {
+    List items;
+    for (const Value& item : value.as_list()) items.push_back(watched(item, path, nullptr));
+    return items;
+  }
+  if (calls == nullptr && value.is_number() && !std::isfinite(value.as_number())) {
+    return Object{{"$number", lang::format_number(value.as_number())}};  // JSON has no NaN.
   }
   if (!value.is_function()) return value;
   if (calls == nullptr) return Object{{"$function", path}};
