@@ -122,7 +122,9 @@ def _case(entry: dict[str, Any]) -> Case:
 
 @cache
 def _builtins(wgk: Path) -> dict[str, Any]:
-    listing = subprocess.run([wgk.absolute(), "list", "--json"], capture_output=True, check=True)
+    listing = subprocess.run([wgk.absolute(), "list", "--json"], capture_output=True)
+    if listing.returncode != 0:
+        return {}
     return {entry["op"]: entry for entry in json.loads(listing.stdout)["operators"]}
 
 

@@ -16,23 +16,23 @@ using Family = std::vector<Entry>;
 
 // Each is defined in the file of its name, and listed in reference.cpp.
 Family broadcast_family();
-Family normalization_family();
+Family cast_family();
 Family generators_family();
 Family indexing_family();
 Family layout_family();
-Family parts_family();
+Family normalization_family();
 Family pad_family();
+Family parts_family();
 Family pooling_family();
 Family reduce_family();
-Family selection_family();
 Family resize_family();
-Family sampling_family();
-Family signal_family();
 Family rotary_family();
+Family sampling_family();
+Family selection_family();
 Family shape_only_family();
+Family signal_family();
 Family softmax_family();
-Family window_pool_family();
-Family cast_family();
 Family unary_family();
+Family window_pool_family();
 
 }  // namespace wgk::reference

@@ -58,9 +58,9 @@ std::string mismatch(const HostTensor& got, const HostTensor& want) {
 void expect_output(const OperatorCall& call, const HostTensor& want,
                    const plan::DeviceProfile& profile) {
   SCOPED_TRACE(describe(call) + " on " + profile.name);
-  const auto runs =
-      harness::run_every_variant(device(), *package::find_builtin(call.op), profile, call.inputs,
-                                 {.attrs = call.attrs, .args = call.args, .tunables = call.tunables});
+  const auto runs = harness::run_every_variant(
+      device(), *package::find_builtin(call.op), profile, call.inputs,
+      {.attrs = call.attrs, .args = call.args, .tunables = call.tunables});
 
   ASSERT_FALSE(runs.empty());
   for (const harness::VariantRun& run : runs) {
