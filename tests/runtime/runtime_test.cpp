@@ -66,6 +66,17 @@ TEST(Kernel, TellsCallsApartByEverythingThatShapesThePlan) {
   EXPECT_THAT(padded({{"pads", {0, 1}}, {"mode", "edge"}}), ElementsAre(1, 2, 3, 3));
 }
 
+TEST(Kernel, TellsTensorAttributesApart) {
+  const Kernel constant = Device().kernel("Constant");
+  for (const float value : {1.5F, 2.5F}) {
+    const Attribute tensor = Attribute::object(
+        {{"dtype", "float32"}, {"shape", Shape{1}}, {"values", std::vector{value}}});
+    const CallOptions options{.attrs = {{"value", tensor}},
+                              .outputs = {{"output", {Shape{1}, DType::float32}}}};
+    EXPECT_THAT(constant({}, options).at("output").to_vector<float>(), ElementsAre(value));
+  }
+}
+
 TEST(Kernel, ReadsAShapeAndNarrowsIndicesFromTensorsOnTheGpu) {
   const Device gpu;
   const Kernel unpool = gpu.kernel("MaxUnpool");
