@@ -41,11 +41,14 @@ def expressions() -> Iterator[bytes]:
 
 def templates() -> Iterator[bytes]:
     yield from (source.encode() for source in [*generated("template"), INCLUDES])
-    yield from (path.read_bytes() for path in KERNELS.glob("*/*.jinja"))
+    yield from (path.read_bytes() for path in KERNELS.rglob("*.jinja"))
 
 
 def read_files(folder: Path, prefix: str = "") -> dict[str, Any]:
-    texts = {prefix + path.name: path.read_text("utf-8") for path in folder.glob("[!.]*")}
+    paths = [path for path in folder.rglob("[!.]*") if path.is_file()]
+    texts = {
+        prefix + path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in paths
+    }
     return {name: json.loads(t) if name.endswith(".json") else t for name, t in texts.items()}
 
 
@@ -62,7 +65,7 @@ def manifests() -> Iterator[bytes]:
             for case in files.pop(name, {"cases": []})["cases"]
             if len(json.dumps(case)) < 2000 and "$ref" not in str(case)
         ]
-        for case in cases[:: len(cases) // 12 + 1] or [{"name": "empty"}]:
+        for case in cases[:: len(cases) // 3 + 1] or [{"name": "empty"}]:
             yield json.dumps(files | {"test.json": {"cases": [case]}}).encode()
 
 
