@@ -9,6 +9,7 @@
 #include "core/fail.h"
 #include "core/shape.h"
 #include "reference/call.h"
+#include "reference/conversion.h"
 #include "reference/families.h"
 
 namespace wgk::reference {
@@ -179,12 +180,6 @@ std::int64_t wrapping_power(std::int64_t x, std::int64_t y) {
   return y % 2 == 0 ? even : wrapping<std::multiplies<>>(even, x);
 }
 
-std::int64_t saturated_int64(double value) {
-  if (std::isnan(value)) return 0;
-  if (value >= 0x1p63) return std::numeric_limits<std::int64_t>::max();
-  return static_cast<std::int64_t>(std::max(value, -0x1p63));
-}
-
 Tensors power_of(const Call& call) {
   const Stretched inputs(call, {"x", "y"});
   if (is_floating(inputs.dtype(0)) || !is_floating(inputs.dtype(1))) {
@@ -196,8 +191,8 @@ Tensors power_of(const Call& call) {
   for (std::size_t i = 0; i < powers.size(); ++i) {
     const double y = exponents[i];
     powers[i] = std::isfinite(y) && y == std::trunc(y)
-                    ? wrapping_power(powers[i], saturated_int64(y))
-                    : saturated_int64(std::pow(static_cast<double>(powers[i]), y));
+                    ? wrapping_power(powers[i], saturating_int64(y))
+                    : saturating_int64(std::pow(static_cast<double>(powers[i]), y));
   }
   return {{"z", inputs.result(inputs.dtype(), powers)}};
 }

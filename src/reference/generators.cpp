@@ -5,6 +5,7 @@
 
 #include "core/elements.h"
 #include "core/fail.h"
+#include "reference/conversion.h"
 #include "reference/families.h"
 #include "reference/positions.h"
 
@@ -20,12 +21,6 @@ DType read_dtype(const Call& call, DType fallback) {
   return *dtype;
 }
 
-HostTensor from_numbers(DType dtype, const Shape& shape, const std::vector<double>& numbers) {
-  HostTensor tensor(dtype, shape);
-  write_elements(tensor, 0, numbers);
-  return tensor;
-}
-
 double single_value(const Call& call, std::string_view name) {
   const HostTensor& tensor = input(call, name);
   if (tensor.element_count() != 1) fail("input {} must be a single value", name);
@@ -35,14 +30,14 @@ double single_value(const Call& call, std::string_view name) {
 HostTensor read_fill(const Call& call) {
   const DType dtype = read_dtype(call, DType::float32);
   const auto given = call.attrs.find("value");
-  if (given == call.attrs.end()) return from_numbers(dtype, {}, {0});
+  if (given == call.attrs.end()) return from_reals(dtype, {}, {0});
   const Attribute::Value& value = given->second.value();
-  if (const auto* number = std::get_if<double>(&value)) return from_numbers(dtype, {}, {*number});
+  if (const auto* number = std::get_if<double>(&value)) return from_reals(dtype, {}, {*number});
   if (const auto* flag = std::get_if<bool>(&value))
-    return from_numbers(dtype, {}, {*flag ? 1.0 : 0.0});
+    return from_reals(dtype, {}, {*flag ? 1.0 : 0.0});
   const auto* text = std::get_if<std::string>(&value);
   if (text == nullptr) fail("attribute value must be a number");
-  if (dtype != DType::int64) return from_numbers(dtype, {}, {std::stod(*text)});
+  if (dtype != DType::int64) return from_reals(dtype, {}, {std::stod(*text)});
   return {Shape{}, Integers{std::stoll(*text)}};
 }
 
@@ -58,7 +53,7 @@ Tensors eye_like(const Call& call) {
   for_each_position(like.shape(), [&](const Integers& at, std::int64_t) {
     numbers.push_back(at[1] == at[0] + k ? 1 : 0);
   });
-  return {{"output", from_numbers(read_dtype(call, like.dtype()), like.shape(), numbers)}};
+  return {{"output", from_reals(read_dtype(call, like.dtype()), like.shape(), numbers)}};
 }
 
 Tensors one_hot(const Call& call) {
@@ -90,7 +85,7 @@ Tensors range(const Call& call) {
   std::vector<double> numbers(static_cast<std::size_t>(std::max(count, 0.0)));
   for (std::size_t i = 0; i < numbers.size(); ++i)
     numbers[i] = start + static_cast<double>(i) * delta;
-  return {{"output", from_numbers(input(call, "start").dtype(), {std::ssize(numbers)}, numbers)}};
+  return {{"output", from_reals(input(call, "start").dtype(), {std::ssize(numbers)}, numbers)}};
 }
 
 }  // namespace

@@ -14,18 +14,6 @@ namespace wgk::reference::lattice {
 
 using Reals = std::vector<double>;
 
-inline Reals read(const HostTensor& tensor) {
-  Reals values(tensor.element_count());
-  read_elements(tensor, 0, values);
-  return values;
-}
-
-inline HostTensor write(DType dtype, const Shape& shape, const Reals& values) {
-  HostTensor tensor(dtype, shape);
-  write_elements(tensor, 0, values);
-  return tensor;
-}
-
 /// Moves `position` on in row-major order. False once it has wrapped around to the start.
 inline bool advance(Integers& position, std::span<const std::int64_t> sizes) {
   for (std::size_t axis = position.size(); axis-- > 0;) {

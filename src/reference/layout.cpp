@@ -1,20 +1,14 @@
 #include <algorithm>
-#include <numeric>
 
 #include "core/elements.h"
 #include "core/fail.h"
+#include "reference/conversion.h"
 #include "reference/families.h"
 #include "reference/positions.h"
 
 namespace wgk::reference {
 namespace layout {
 namespace {
-
-Integers first_axes(std::size_t count) {
-  Integers axes(count);
-  std::iota(axes.begin(), axes.end(), 0);
-  return axes;
-}
 
 /// An input that lists as many integers as `fallback`, or `fallback` if the call has none.
 Integers list_or(const Call& call, std::string_view name, const Integers& fallback) {
@@ -33,7 +27,7 @@ Integers list(const Call& call, std::string_view name, std::size_t count) {
 
 Tensors transpose(const Call& call) {
   const HostTensor& x = input(call, "x");
-  const Integers axes = first_axes(x.shape().size());
+  const Integers axes = indices_below(x.shape().size());
   const Integers perm =
       integers_attribute(call, "perm").value_or(Integers(axes.rbegin(), axes.rend()));
   if (!std::ranges::is_permutation(perm, axes)) fail("attribute perm must list each axis once");
@@ -48,12 +42,12 @@ Tensors slice(const Call& call) {
   const HostTensor& data = input(call, "data");
   const Integers starts = to_integers(input(call, "starts"));
   const Integers ends = list(call, "ends", starts.size());
-  const Integers axes = list_or(call, "axes", first_axes(starts.size()));
+  const Integers axes = list_or(call, "axes", indices_below(starts.size()));
   const Integers steps = list_or(call, "steps", Integers(starts.size(), 1));
 
   Shape shape = data.shape();
   std::vector<Integers> taken;
-  for (const std::int64_t size : shape) taken.push_back(first_axes(size));
+  for (const std::int64_t size : shape) taken.push_back(indices_below(size));
   for (std::size_t i = 0; i < starts.size(); ++i) {
     const std::size_t axis = resolve_axis(axes[i], shape.size());
     const std::int64_t size = data.shape()[axis];

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <optional>
 
 #include "core/dtype.h"
@@ -56,6 +57,12 @@ HostTensor rearranged(const HostTensor& data, const Shape& shape, Locate locate)
     }
   });
   return output;
+}
+
+inline Integers indices_below(std::size_t count) {
+  Integers indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
 }
 
 inline std::int64_t counted_from_start(std::int64_t index, std::int64_t size) {

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <limits>
 #include <numeric>
 #include <span>
@@ -11,6 +10,7 @@
 #include "core/fail.h"
 #include "core/shape.h"
 #include "reference/call.h"
+#include "reference/conversion.h"
 #include "reference/families.h"
 
 namespace wgk::reference {
@@ -61,28 +61,6 @@ auto reduce_groups(const std::vector<Value>& values, const Grouping& groups, Red
     results.push_back(reduce(group));
   }
   return results;
-}
-
-std::vector<double> floats_of(const HostTensor& x) {
-  std::vector<double> values(x.element_count());
-  read_elements(x, 0, values);
-  return values;
-}
-
-HostTensor tensor_of_floats(DType dtype, const Shape& shape, Floats values) {
-  HostTensor y(dtype, shape);
-  write_elements(y, 0, values);
-  return y;
-}
-
-/// Keeps the low bytes of each value, so it wraps around.
-HostTensor tensor_of_wholes(DType dtype, const Shape& shape, Wholes values) {
-  HostTensor y(dtype, shape);
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const std::size_t size = y.bytes().size() / values.size();
-    std::memcpy(&y.bytes()[i * size], &values[i], size);
-  }
-  return y;
 }
 
 template <typename Whole>
@@ -230,12 +208,12 @@ Tensors reduce_axes(const Call& call) {
   if (axes.empty() && !flag_attribute(call, "noop_with_empty_axes", false)) axes = axes_from(0, x);
   const Grouping groups = group_by(x.shape(), axes, flag_attribute(call, "keepdims", true));
   if (is_floating(x.dtype())) {
-    const std::vector<double> results = reduce_groups(floats_of(x), groups, OfFloats);
-    return {{"y", tensor_of_floats(x.dtype(), groups.shape, results)}};
+    const std::vector<double> results = reduce_groups(real_elements(x), groups, OfFloats);
+    return {{"y", from_reals(x.dtype(), groups.shape, results)}};
   }
   const Integers results = reduce_groups(to_integers(x), groups,
                                          [&](Wholes group) { return OfWholes(group, x.dtype()); });
-  return {{"y", tensor_of_wholes(x.dtype(), groups.shape, results)}};
+  return {{"y", from_low_bits(x.dtype(), groups.shape, results)}};
 }
 
 /// A NaN beats any number, as in NumPy.
@@ -256,9 +234,9 @@ Tensors index_of_best(const Call& call) {
     }
     return static_cast<std::int64_t>(best);
   };
-  const Integers indices = is_floating(x.dtype()) ? reduce_groups(floats_of(x), groups, find)
+  const Integers indices = is_floating(x.dtype()) ? reduce_groups(real_elements(x), groups, find)
                                                   : reduce_groups(to_integers(x), groups, find);
-  return {{"y", tensor_of_wholes(DType::int64, groups.shape, indices)}};
+  return {{"y", from_low_bits(DType::int64, groups.shape, indices)}};
 }
 
 Tensors global_lp_norm(const Call& call) {
@@ -272,8 +250,8 @@ Tensors global_lp_norm(const Call& call) {
   const double p = number != nullptr ? *number : 2;
   const Grouping groups = group_by(x.shape(), axes_from(2, x), true);
   const std::vector<double> norms = reduce_groups(
-      floats_of(x), groups, [&](Floats plane) { return std::pow(power_sum(plane, p), 1 / p); });
-  return {{"y", tensor_of_floats(x.dtype(), groups.shape, norms)}};
+      real_elements(x), groups, [&](Floats plane) { return std::pow(power_sum(plane, p), 1 / p); });
+  return {{"y", from_reals(x.dtype(), groups.shape, norms)}};
 }
 
 /// The running totals of each group. `Total` is double, or uint64 so that integers wrap around.
@@ -300,12 +278,12 @@ Tensors scan_axis(const Call& call) {
   if (flag_attribute(call, "reverse", false)) std::ranges::reverse(groups.members);
   const bool exclusive = flag_attribute(call, "exclusive", false);
   if (is_floating(x.dtype())) {
-    const auto totals = scan_groups<double>(floats_of(x), groups, exclusive, Identity, Join{});
-    return {{"y", tensor_of_floats(x.dtype(), x.shape(), totals)}};
+    const auto totals = scan_groups<double>(real_elements(x), groups, exclusive, Identity, Join{});
+    return {{"y", from_reals(x.dtype(), x.shape(), totals)}};
   }
   const auto totals =
       scan_groups<std::uint64_t>(to_integers(x), groups, exclusive, Identity, Join{});
-  return {{"y", tensor_of_wholes(x.dtype(), x.shape(), totals)}};
+  return {{"y", from_low_bits(x.dtype(), x.shape(), totals)}};
 }
 
 }  // namespace

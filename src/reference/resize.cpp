@@ -6,6 +6,7 @@
 
 #include "core/dtype.h"
 #include "core/shape.h"
+#include "reference/conversion.h"
 #include "reference/families.h"
 #include "reference/lattice.h"
 
@@ -57,7 +58,7 @@ std::vector<ResizeAxis> resize_axes(const Call& call, const Shape& shape, bool c
   listed = integers_attribute(call, "axes").value_or(listed);
   const HostTensor* scales_input = optional_input(call, "scales");
   const lattice::Reals scales =
-      scales_input != nullptr ? lattice::read(*scales_input) : lattice::reals(call.attrs, "scales");
+      scales_input != nullptr ? real_elements(*scales_input) : lattice::reals(call.attrs, "scales");
   const lattice::Reals sizes = lattice::reals(call.attrs, "sizes");
   const lattice::Reals roi = crop ? lattice::reals(call.attrs, "roi") : lattice::Reals{};
   const auto asked = call.output_shapes.find("y");
@@ -184,7 +185,7 @@ Tensors resize_with(const Call& call, const std::string& transform, const std::s
       .extrapolation = lattice::real(call.attrs, "extrapolation_value", 0)};
 
   Shape shape = x.shape();
-  lattice::Reals values = lattice::read(x);
+  lattice::Reals values = real_elements(x);
   for (const ResizeAxis& axis :
        resize_axes(call, shape, method.transform == "tf_crop_and_resize")) {
     values = resize_one_axis(values, shape, axis, method);
@@ -193,7 +194,7 @@ Tensors resize_with(const Call& call, const std::string& transform, const std::s
     const double lowest = x.dtype() == DType::int8 ? -128 : 0;
     for (double& value : values) value = std::clamp(std::nearbyint(value), lowest, lowest + 255);
   }
-  return {{"y", lattice::write(x.dtype(), shape, values)}};
+  return {{"y", from_reals(x.dtype(), shape, values)}};
 }
 
 Tensors resize_tensor(const Call& call) {

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "core/shape.h"
+#include "reference/conversion.h"
 #include "reference/families.h"
 #include "reference/lattice.h"
 
@@ -69,8 +70,8 @@ Tensors sample_grid(const Call& call) {
   const GridMethod method{string_attribute(call, "mode").value_or("linear"),
                           string_attribute(call, "padding_mode").value_or("zeros"),
                           integer_attribute(call, "align_corners") == 1};
-  const lattice::Reals values = lattice::read(x);
-  const lattice::Reals units = lattice::read(grid);
+  const lattice::Reals values = real_elements(x);
+  const lattice::Reals units = real_elements(grid);
   const std::int64_t channels = x.shape()[1];
   Shape shape(grid.shape().begin() + 1, grid.shape().end() - 1);
   const std::int64_t points = element_count(shape);
@@ -90,7 +91,7 @@ Tensors sample_grid(const Call& call) {
       }
     }
   }
-  return {{"y", lattice::write(x.dtype(), shape, y)}};
+  return {{"y", from_reals(x.dtype(), shape, y)}};
 }
 
 Shape affine_grid_shape(const Call& call, std::int64_t axes) {
@@ -112,7 +113,7 @@ Tensors map_affine_grid(const Call& call) {
     fail("theta of shape {} cannot give {}", format_shape(theta.shape()), format_shape(shape));
   }
   const bool align_corners = integer_attribute(call, "align_corners") == 1;
-  const lattice::Reals maps = lattice::read(theta);
+  const lattice::Reals maps = real_elements(theta);
 
   lattice::Reals grid(element_count(shape));
   Integers at(shape.size());
@@ -127,7 +128,7 @@ Tensors map_affine_grid(const Call& call) {
     }
     lattice::advance(at, shape);
   }
-  return {{"grid", lattice::write(theta.dtype(), shape, grid)}};
+  return {{"grid", from_reals(theta.dtype(), shape, grid)}};
 }
 
 /// For each bin along one side of a region, the taps of each sample. One outside has none.
@@ -178,7 +179,7 @@ double pool_region_bin(const std::vector<SampleTaps>& samples, const double* pla
 
 Tensors align_regions(const Call& call) {
   const HostTensor& x = floating_input(call, "x", 4);
-  const lattice::Reals rois = lattice::read(floating_input(call, "rois", 2));
+  const lattice::Reals rois = real_elements(floating_input(call, "rois", 2));
   const Integers images = to_integers(input(call, "batch_indices", 1));
   const std::int64_t height = x.shape()[2];
   const std::int64_t width = x.shape()[3];
@@ -189,7 +190,7 @@ Tensors align_regions(const Call& call) {
                     integer_attribute(call, "output_height").value_or(1),
                     integer_attribute(call, "output_width").value_or(1)};
   const bool maximum = string_attribute(call, "mode") == "max";
-  const lattice::Reals values = lattice::read(x);
+  const lattice::Reals values = real_elements(x);
   const std::int64_t bins = shape[2] * shape[3];
 
   lattice::Reals y(element_count(shape));
@@ -211,7 +212,7 @@ Tensors align_regions(const Call& call) {
       }
     }
   }
-  return {{"y", lattice::write(x.dtype(), shape, y)}};
+  return {{"y", from_reals(x.dtype(), shape, y)}};
 }
 
 }  // namespace

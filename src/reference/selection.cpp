@@ -3,14 +3,15 @@
 #include <cmath>
 #include <compare>
 #include <map>
-#include <numeric>
 
 #include "core/dtype.h"
 #include "core/elements.h"
 #include "core/fail.h"
 #include "core/shape.h"
 #include "reference/call.h"
+#include "reference/conversion.h"
 #include "reference/families.h"
+#include "reference/positions.h"
 
 namespace wgk::reference {
 namespace {
@@ -45,17 +46,11 @@ struct AxisLayout {
   std::int64_t inner = 1;
 };
 
-std::vector<double> all_numbers(const HostTensor& tensor) {
-  std::vector<double> numbers(tensor.element_count());
-  read_elements(tensor, 0, numbers);
-  return numbers;
-}
-
 /// Compares a tensor's elements exactly. NaNs are equal, and above every number.
 class ElementOrder {
  public:
   explicit ElementOrder(const HostTensor& tensor)
-      : numbers_(all_numbers(tensor)),
+      : numbers_(real_elements(tensor)),
         integers_(is_floating(tensor.dtype()) ? Integers{} : to_integers(tensor)) {}
 
   std::partial_ordering operator()(std::int64_t a, std::int64_t b) const {
@@ -94,12 +89,6 @@ HostTensor slices_at(const HostTensor& tensor, const AxisLayout& layout,
   return elements_at(tensor, offsets, layout.with_length(count));
 }
 
-Integers positions_below(std::int64_t count) {
-  Integers positions(count);
-  std::iota(positions.begin(), positions.end(), 0);
-  return positions;
-}
-
 Tensors top_k(const Call& call) {
   const HostTensor& x = input(call, "x", 1);
   const AxisLayout layout(x, integer_attribute(call, "axis").value_or(-1));
@@ -113,7 +102,7 @@ Tensors top_k(const Call& call) {
   Integers offsets(indices.size());
   for (std::int64_t line = 0; line < layout.outer * layout.inner; ++line) {
     const auto at = [&](std::int64_t index) { return layout.offset(line, index, layout.length); };
-    Integers positions = positions_below(layout.length);
+    Integers positions = indices_below(layout.length);
     std::ranges::partial_sort(positions, positions.begin() + k, [&](auto a, auto b) {
       const std::partial_ordering sign = largest ? order(at(b), at(a)) : order(at(a), at(b));
       return std::is_eq(sign) ? a < b : std::is_lt(sign);
@@ -128,8 +117,8 @@ Tensors top_k(const Call& call) {
 }
 
 Integers nonzero_offsets(const HostTensor& tensor) {
-  const std::vector<double> numbers = all_numbers(tensor);
-  Integers offsets = positions_below(std::ssize(numbers));
+  const std::vector<double> numbers = real_elements(tensor);
+  Integers offsets = indices_below(std::ssize(numbers));
   std::erase_if(offsets, [&](std::int64_t offset) { return numbers[offset] == 0; });
   return offsets;
 }
@@ -169,7 +158,7 @@ Tensors unique_slices(const Call& call) {
   };
   // By first position, every position of an equal slice.
   std::map<std::int64_t, Integers, decltype(is_less)> groups(is_less);
-  for (const std::int64_t position : positions_below(layout.length)) {
+  for (const std::int64_t position : indices_below(layout.length)) {
     groups[position].push_back(position);
   }
 
@@ -211,7 +200,7 @@ float intersection_over_union(const double* a, const double* b, bool centred) {
 Tensors non_max_suppression(const Call& call) {
   const auto scalar = [&](std::string_view name) -> std::optional<double> {
     const HostTensor* tensor = optional_input(call, name);
-    return tensor != nullptr ? std::optional(all_numbers(*tensor).at(0)) : std::nullopt;
+    return tensor != nullptr ? std::optional(real_elements(*tensor).at(0)) : std::nullopt;
   };
   const double most = scalar("max_output_boxes_per_class").value_or(0);
   const double iou_threshold = scalar("iou_threshold").value_or(0);
@@ -221,15 +210,15 @@ Tensors non_max_suppression(const Call& call) {
   if (input(call, "boxes").shape() != Shape{shape[0], shape[2], 4}) {
     fail("boxes must have the shape [{}, {}, 4]", shape[0], shape[2]);
   }
-  const std::vector<double> boxes = all_numbers(input(call, "boxes"));
-  const std::vector<double> scores = all_numbers(input(call, "scores"));
+  const std::vector<double> boxes = real_elements(input(call, "boxes"));
+  const std::vector<double> scores = real_elements(input(call, "scores"));
 
   Integers rows;
   for (std::int64_t line = 0; line < shape[0] * shape[1]; ++line) {
     const std::int64_t batch = line / shape[1];
     const auto score = [&](std::int64_t index) { return scores[line * shape[2] + index]; };
     const auto box = [&](std::int64_t index) { return &boxes[(batch * shape[2] + index) * 4]; };
-    Integers candidates = positions_below(shape[2]);
+    Integers candidates = indices_below(shape[2]);
     std::erase_if(candidates, [&](std::int64_t index) {
       return score_threshold ? !(score(index) > *score_threshold) : std::isnan(score(index));
     });

@@ -6,6 +6,7 @@
 
 #include "core/dtype.h"
 #include "core/shape.h"
+#include "reference/conversion.h"
 #include "reference/families.h"
 #include "reference/lattice.h"
 
@@ -46,7 +47,7 @@ Spectrum fourier_sum(const Spectrum& points, const Spectrum& roots, std::size_t 
 Spectrum complex_points(const HostTensor& tensor) {
   const std::int64_t parts = tensor.shape().back();
   if (parts != 1 && parts != 2) fail("the last axis must have size 1 or 2, not {}", parts);
-  const lattice::Reals values = lattice::read(tensor);
+  const lattice::Reals values = real_elements(tensor);
   Spectrum points;
   for (std::size_t i = 0; i < values.size(); i += parts) {
     points.emplace_back(values[i], parts == 2 ? values[i + 1] : 0);
@@ -97,7 +98,7 @@ Tensors transform_axis(const Call& call) {
       if (!to_real) output[at + 1] = value.imag();
     }
   }
-  return {{"output", lattice::write(signal.dtype(), shape, output)}};
+  return {{"output", from_reals(signal.dtype(), shape, output)}};
 }
 
 Tensors transform_frames(const Call& call) {
@@ -115,7 +116,7 @@ Tensors transform_frames(const Call& call) {
   const Spectrum roots = unit_roots(length, false);
   const Spectrum points = complex_points(signal);
   const lattice::Reals gains =
-      window != nullptr ? lattice::read(*window) : lattice::Reals(length, 1);
+      window != nullptr ? real_elements(*window) : lattice::Reals(length, 1);
   const Shape shape{signal.shape()[0], (samples - length) / step + 1,
                     integer_attribute(call, "onesided") == 0 ? length : length / 2 + 1, 2};
 
@@ -132,7 +133,7 @@ Tensors transform_frames(const Call& call) {
       }
     }
   }
-  return {{"output", lattice::write(signal.dtype(), shape, output)}};
+  return {{"output", from_reals(signal.dtype(), shape, output)}};
 }
 
 Tensors cosine_window(const Call& call, double a0, double a1, double a2) {
@@ -150,7 +151,7 @@ Tensors cosine_window(const Call& call, double a0, double a1, double a2) {
     const double angle = 2 * std::numbers::pi * turns;
     y[i] = a0 + a2 * std::cos(2 * angle) - a1 * std::cos(angle);
   }
-  return {{"y", lattice::write(dtype->second, shape, y)}};
+  return {{"y", from_reals(dtype->second, shape, y)}};
 }
 
 Tensors blackman_window(const Call& call) {

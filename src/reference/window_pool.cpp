@@ -4,6 +4,7 @@
 
 #include "core/dtype.h"
 #include "core/shape.h"
+#include "reference/conversion.h"
 #include "reference/families.h"
 #include "reference/lattice.h"
 
@@ -108,7 +109,7 @@ std::int64_t column_major_in_plane(std::int64_t index, const Shape& shape) {
 /// NaN beats every number, and the first of equals wins.
 Tensors window_max_pool(const Call& call) {
   const HostTensor& x = input(call, "x", 3);
-  const lattice::Reals values = lattice::read(x);
+  const lattice::Reals values = real_elements(x);
   const PoolGeometry geometry = pool_geometry(call, x.shape());
   const bool column_major = integer_attribute(call, "storage_order") == 1;
   const double lowest_integer = x.dtype() == DType::int8 ? -128 : 0;
@@ -129,13 +130,13 @@ Tensors window_max_pool(const Call& call) {
     y.push_back(values[best]);
     indices.push_back(column_major ? column_major_in_plane(best, x.shape()) : best);
   });
-  return {{"y", lattice::write(x.dtype(), geometry.pooled, y)},
+  return {{"y", from_reals(x.dtype(), geometry.pooled, y)},
           {"indices", HostTensor(geometry.pooled, indices)}};
 }
 
 Tensors window_average_pool(const Call& call) {
   const HostTensor& x = floating_input(call, "x", 3);
-  const lattice::Reals values = lattice::read(x);
+  const lattice::Reals values = real_elements(x);
   const PoolGeometry geometry = pool_geometry(call, x.shape());
   const bool include_pads = integer_attribute(call, "count_include_pad") == 1;
 
@@ -146,12 +147,12 @@ Tensors window_average_pool(const Call& call) {
     const std::int64_t count = include_pads ? window.with_padding : std::ssize(window.indices);
     y.push_back(sum / static_cast<double>(count));
   });
-  return {{"y", lattice::write(x.dtype(), geometry.pooled, y)}};
+  return {{"y", from_reals(x.dtype(), geometry.pooled, y)}};
 }
 
 Tensors window_lp_pool(const Call& call) {
   const HostTensor& x = floating_input(call, "x", 3);
-  const lattice::Reals values = lattice::read(x);
+  const lattice::Reals values = real_elements(x);
   const PoolGeometry geometry = pool_geometry(call, x.shape());
   const double p = lattice::real(call.attrs, "p", 2);
 
@@ -161,7 +162,7 @@ Tensors window_lp_pool(const Call& call) {
     for (const std::int64_t index : window.indices) sum += std::pow(std::abs(values[index]), p);
     y.push_back(std::pow(sum, 1 / p));
   });
-  return {{"y", lattice::write(x.dtype(), geometry.pooled, y)}};
+  return {{"y", from_reals(x.dtype(), geometry.pooled, y)}};
 }
 
 }  // namespace
