@@ -40,7 +40,7 @@ target_link_libraries(wgk_gpu PRIVATE WgpuNative::WgpuNative)
 wgk_add_room(runtime USES gpu hub tuning)
 add_library(wgk::wgk ALIAS wgk_runtime)
 
-wgk_add_room(model USES runtime)
+wgk_add_room(model USES reference runtime)
 if(WGK_ONNX)
   wgk_add_onnx_schema(wgk_onnx_schema)
   target_link_libraries(wgk_model PRIVATE wgk_onnx_schema)

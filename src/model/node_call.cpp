@@ -59,6 +59,8 @@ lang::Value value_of(const NodeAttribute& attribute) {
       return tensor_attribute(*attribute.tensor);
     case NodeAttribute::Kind::text:
       return attribute.texts.front();
+    case NodeAttribute::Kind::graph:
+      fail("it is a graph, which only If, Loop and Scan take");
     case NodeAttribute::Kind::texts:
       break;
   }
