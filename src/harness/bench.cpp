@@ -105,6 +105,11 @@ BenchResult bench_case(runtime::Session& session, const Sample& sample,
   Tensors outputs;
   result.outcome =
       attempt([&] { return check_and_time(session, sample, options, result, outputs); });
+  if (sample.item->outputs.empty()) {
+    for (const auto& [port, tensor] : outputs) {
+      result.inferred_outputs.push_back({port, tensor.dtype(), tensor.shape(), {}, {}});
+    }
+  }
   if (!options.tensor_folder.empty() && result.outcome.status != Status::failed) {
     save_tensors(options.tensor_folder, sample, outputs);
     result.tensor_folder = options.tensor_folder;

@@ -35,6 +35,7 @@ struct BenchResult : CaseResult {
   bool tuned = false;
   std::uint64_t bytes = 0;  ///< That the floor moves.
   std::vector<Rate> rates{};
+  std::vector<cases::Output> inferred_outputs{};  ///< Those that ran, if the case lists none.
   /// Absent for a case that was skipped, is wrong, or has nothing to run.
   std::optional<Timing> kernel{};
   std::optional<Timing> floor{};

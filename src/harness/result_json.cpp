@@ -98,6 +98,8 @@ Value to_value(const TestResult& result) {
 Value to_value(const BenchResult& result) {
   const Status status = result.outcome.status;
   const bool judged = status == Status::passed || status == Status::failed;
+  const auto& listed = result.item->outputs;
+  const auto& outputs = listed.empty() ? result.inferred_outputs : listed;
   Object json =
       joined(case_members(result),
              {{"variant", text_or_none(result.variant_id)},
@@ -112,8 +114,9 @@ Value to_value(const BenchResult& result) {
               {"bytes", result.bytes},
               {"metrics", describe_rates(result)},
               {"attrs", lang::to_object(result.item->attrs)},
+              {"args", lang::to_object(result.item->args)},
               {"inputs", describe_ports(result.item->inputs, false, result)},
-              {"outputs", describe_ports(result.item->outputs, true, result)}});
+              {"outputs", describe_ports(outputs, true, result)}});
   if (result.change) {
     json.set("change", to_string(result.change->verdict));
     json.set("earlier_kernel_us", result.change->earlier_us);

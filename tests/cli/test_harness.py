@@ -116,6 +116,21 @@ def test_bad_input_is_refused(wgk, double, words, message):
     assert message in wgk.error(*words.split())
 
 
+def test_bench_reports_the_outputs_that_a_case_leaves_out(wgk):
+    inputs = {"x": {"dtype": "float32", "shape": [2, 5]}}
+    file = {"op": "ai.onnx.TopK", "cases": [{"name": "top", "args": {"k": 3}, "inputs": inputs}]}
+    (wgk.folder / "top.json").write_text(json.dumps(file))
+
+    [result] = wgk.json("bench", "top.json", "--save-tensors", "saved")["cases"]
+
+    assert result["args"] == {"k": 3}
+    assert {port: each["shape"] for port, each in result["outputs"].items()} == {
+        "indices": [2, 3],
+        "values": [2, 3],
+    }
+    assert np.load(wgk.folder / result["outputs"]["indices"]["file"]).dtype == np.int64
+
+
 def test_bench_times_right_cases_and_saves_their_tensors(wgk, double):
     metrics = {"metrics": [{"type": "bandwidth", "value": "numel(shapes.x) * args.k"}]}
     right = case("right", vars={"k": 8}, bench=metrics, preset="smoke")
