@@ -1,5 +1,6 @@
 """Decides whether a peer computed what wgk did."""
 
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -9,6 +10,11 @@ from results import Run
 
 # Relative and absolute. Both sides round, and each sums in its own order. Integers must be equal.
 TOLERANCES = {"float32": (1e-4, 1e-5), "float16": (4e-3, 1e-3)}
+# A long sum's error follows the size of its terms, however small the sum turns out. So for these
+# operators the absolute tolerance is a fraction of the largest output. ONNX Runtime adds up
+# float16 in float16, and either side may round activations to 8 bits at `accuracy_level` 4.
+LONG_SUMS = re.compile("MatMul|Gemm|Einsum|Conv|Attention|Reduce|CumSum")
+FRACTIONS_OF_LARGEST = {"float32": 2e-5, "float16": 2e-2}
 CHUNK_ELEMENTS = 1 << 18  # Keeps NumPy's temporaries small, whatever the tensor's size.
 
 
@@ -31,7 +37,7 @@ def judge(call: Call, measurement: Measurement) -> Run:
         if (got.shape, got.dtype) != (want.shape, want.dtype):
             return Run("disagrees", note=f"{port} is {_kind(got)}, but wgk's is {_kind(want)}")
         got, want = got.ravel(), want.ravel()
-        differing = _differing(got, want)
+        differing = _differing(call, got, want)
         if differing.size and call.op in RACES:
             differing = differing[~RACES[call.op](call, got)[differing]]
             note = "not deterministic: where indices repeat, it kept another value than wgk"
@@ -49,10 +55,19 @@ def _kind(array: Array) -> str:
     return f"{array.dtype} {list(array.shape)}"
 
 
-def _differing(got: Array, want: Array) -> Array:
+def _tolerances(call: Call, want: Array) -> tuple[float, float]:
+    relative, absolute = TOLERANCES[want.dtype.name]
+    if not LONG_SUMS.search(call.op):
+        return relative, absolute
+    precision = "float16" if call.attrs.get("accuracy_level") == 4 else want.dtype.name
+    largest = float(np.abs(want).max(initial=0, where=np.isfinite(want)))
+    return relative, max(absolute, FRACTIONS_OF_LARGEST[precision] * largest)
+
+
+def _differing(call: Call, got: Array, want: Array) -> Array:
     if want.dtype.name not in TOLERANCES:
         return np.flatnonzero(got != want)
-    relative, absolute = TOLERANCES[want.dtype.name]
+    relative, absolute = _tolerances(call, want)
     close = np.empty(want.size, bool)
     for start in range(0, want.size, CHUNK_ELEMENTS):
         chunk = slice(start, start + CHUNK_ELEMENTS)

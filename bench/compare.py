@@ -1,4 +1,4 @@
-"""Runs bench files on wgk and on its peers, and writes JSON, a table and a chart."""
+"""Runs benchmarks on wgk and on its peers, and writes JSON, a table and a chart."""
 
 import argparse
 import datetime
@@ -13,7 +13,7 @@ from formatting import number
 from peer_process import PeerProcess
 from results import Case, Comparison, Run, load_comparison
 from table import render_table
-from wgk_bench import Bench, add_wgk_arguments, run_bench
+from wgk_bench import Bench, Selection, add_wgk_arguments, run_bench
 
 # The name on the command line, then the name in the results and the module.
 PEERS = {
@@ -25,7 +25,9 @@ PEERS = {
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("files", nargs="*", type=Path, metavar="BENCH_FILE")
+    add("targets", nargs="*", metavar="OP|BENCH_FILE", help="built-in operators and .json files")
+    add("--preset", metavar="NAME", help="only the cases of this preset")
+    add("--no-call-time", action="store_true", help="measure kernel time only")
     add("--render", type=Path, metavar="JSON", help="run nothing; draw these saved results")
     add("--peer", action="append", choices=PEERS, help="only this peer; may be repeated")
     add(
@@ -37,8 +39,8 @@ def parse_arguments() -> argparse.Namespace:
     )
     add_wgk_arguments(parser)
     arguments = parser.parse_args()
-    if bool(arguments.files) == bool(arguments.render):
-        parser.error("give either bench files or --render")
+    if bool(arguments.targets) == bool(arguments.render):
+        parser.error("give either operators and bench files, or --render")
     return arguments
 
 
@@ -71,17 +73,21 @@ def add_cases(
 
 
 def compare(arguments: argparse.Namespace) -> int:
-    for path in arguments.files:
+    files = [Path(target) for target in arguments.targets if target.endswith(".json")]
+    operators = [target for target in arguments.targets if not target.endswith(".json")]
+    for path in files:
         read_json(path)  # So that a mistyped last file is not found minutes later.
+    selections = [Selection(operators, arguments.preset)] if operators else []
+    selections += [Selection(path, arguments.preset) for path in files]
     arguments.out.mkdir(parents=True, exist_ok=True)
     chosen = [PEERS[key] for key in arguments.peer or PEERS]
     peers = {name: PeerProcess(module, arguments.peer_timeout) for name, module in chosen}
     comparison = Comparison(datetime.date.today().isoformat(), "", {})
     status = 0
     try:
-        for path in arguments.files:
+        for selection in selections:
             with tempfile.TemporaryDirectory(prefix="wgk-tensors-") as tensors:
-                bench = run_bench(arguments, path, Path(tensors))
+                bench = run_bench(arguments, selection, Path(tensors), not arguments.no_call_time)
                 add_cases(comparison, bench, peers, arguments.out)
             status = max(status, bench.exit_status)
     finally:
@@ -95,7 +101,7 @@ def compare(arguments: argparse.Namespace) -> int:
 
 def main() -> int:
     arguments = parse_arguments()
-    if arguments.files:
+    if arguments.targets:
         return compare(arguments)
     write_report(load_comparison(arguments.render), arguments.out)
     return 0

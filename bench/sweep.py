@@ -9,7 +9,7 @@ from files import BadInput, run_script, write_json, write_text
 from formatting import MISSING, markdown_table, markdown_text, operator_name, percent
 from random_cases import OPERATORS, Json, random_cases
 from results import Case, geometric_mean
-from wgk_bench import add_wgk_arguments, run_bench
+from wgk_bench import Selection, add_wgk_arguments, run_bench
 
 VERSION = 1
 CLIFF = 0.15
@@ -124,7 +124,7 @@ def sweep(arguments: argparse.Namespace, drawn: dict[str, list[Json]]) -> int:
     records: Json = {}
     status, table = 0, ""
     for op, sources in drawn.items():
-        bench = run_bench(arguments, bench_path(arguments.out, op), tensors=None)
+        bench = run_bench(arguments, Selection(bench_path(arguments.out, op)))
         status = max(status, bench.exit_status)
         cases = [case for case, _ in bench.cases]
         if not cases:

@@ -31,6 +31,7 @@ class SavedCall:
     buffer_sets: int
     input_ports: list[str] = field(default_factory=list)
     output_ports: list[str] = field(default_factory=list)
+    wants_call_time: bool = True
 
     def load(self) -> Call:
         inputs, outputs = (
@@ -45,7 +46,30 @@ class SavedCall:
             self.buffer_sets,
             self.input_ports,
             self.output_ports,
+            self.wants_call_time,
         )
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The cases of one run of wgk."""
+
+    source: Path | list[str]  # A bench file, or built-in operators.
+    preset: str | None = None
+
+    def __str__(self) -> str:
+        return str(self.source) if isinstance(self.source, Path) else " ".join(self.source)
+
+    def arguments(self) -> list[str | Path]:
+        targets = [self.source.absolute()] if isinstance(self.source, Path) else self.source
+        return [*(["--preset", self.preset] if self.preset else []), *targets]
+
+    def names_after(self, count: int) -> list[str]:
+        """The cases that follow the first `count`, as far as they are known without wgk."""
+        if not isinstance(self.source, Path):
+            return ["the remaining cases"]
+        cases = read_json(self.source).get("cases", [])
+        return [case["name"] for case in cases if self.preset in (None, case.get("preset"))][count:]
 
 
 @dataclass(frozen=True)
@@ -66,23 +90,29 @@ def add_wgk_arguments(parser: argparse.ArgumentParser) -> None:
         type=float,
         default=1800,
         metavar="SECONDS",
-        help="for each bench file (default: %(default)s)",
+        help="for each bench file, and for all operators (default: %(default)s)",
     )
 
 
-def run_bench(arguments: argparse.Namespace, file: Path, tensors: Path | None) -> Bench:
-    """With a folder for the tensors it measures call time too, for the peers to be set against."""
+def run_bench(
+    arguments: argparse.Namespace,
+    selection: Selection,
+    tensors: Path | None = None,
+    call_time: bool = False,
+) -> Bench:
+    """`tensors` is a folder in which to save each case's inputs and outputs for the peers."""
     if not arguments.wgk.is_file():
         raise BadInput(f"{arguments.wgk}: no such program\n  run ./dev build wgk, or give --wgk")
-    command = [arguments.wgk.absolute(), "bench", file.absolute(), "--no-tuning", "--json"]
-    command += ["--save-tensors", tensors] if tensors else ["--no-call-time"]
+    command = [arguments.wgk.absolute(), "bench", *selection.arguments(), "--no-tuning", "--json"]
+    command += ["--save-tensors", tensors] if tensors else []
+    command += [] if call_time else ["--no-call-time"]
     with tempfile.TemporaryDirectory(prefix="wgk-results-") as folder:
         # Unlike stdout, this file holds the finished cases after a crash too.
         output = Path(folder) / "results.json"
         code, ending = _execute([*command, "--output", output], arguments.wgk_timeout)
         report = read_json(output) if output.exists() else None
     if code not in (0, 1) or report is None:
-        print(f"error: {file}: {ending}", file=sys.stderr)
+        print(f"error: {selection}: {ending}", file=sys.stderr)
     if report is None:
         return Bench("", [], 2 if code == 2 else 1)
 
@@ -94,8 +124,8 @@ def run_bench(arguments: argparse.Namespace, file: Path, tensors: Path | None) -
         )
         for entry in entries
     ]
-    for source in read_json(file).get("cases", [])[len(entries) :]:
-        unreached = Case(entries[-1]["op"], source["name"], 0, None, Run("failed", note=ending))
+    for name in selection.names_after(len(entries)) if code not in (0, 1) else []:
+        unreached = Case(entries[-1]["op"], name, 0, None, Run("failed", note=ending))
         cases.append((unreached, None))
     return Bench(adapter["name"], cases, int(code != 0))
 
@@ -137,10 +167,11 @@ def _saved_call(entry: dict[str, Any], adapter: dict[str, Any], wgk: Path) -> Sa
     ports = _builtins(wgk).get(entry["op"], {"inputs": [], "outputs": []})
     return SavedCall(
         entry["op"],
-        entry["attrs"],
+        entry["attrs"] | entry["args"],
         inputs,
         outputs,
         sets,
         list(ports["inputs"]),
         list(ports["outputs"]),
+        entry["call_us"] is not None,
     )

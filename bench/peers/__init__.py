@@ -24,12 +24,13 @@ class Call:
     # All that the manifest declares, in its order; empty if the operator is not built in.
     input_ports: list[str] = field(default_factory=list)
     output_ports: list[str] = field(default_factory=list)
+    wants_call_time: bool = True
 
 
 @dataclass(frozen=True)
 class Measurement:
     kernel_us: float
-    call_us: float
+    call_us: float | None
     outputs: list[Array]  # Written by the very calls that were timed; ordered like Call.outputs.
     settings: str = ""
 

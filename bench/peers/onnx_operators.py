@@ -3,7 +3,7 @@
 import json
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from onnx import ValueInfoProto, defs, helper, numpy_helper
@@ -16,6 +16,9 @@ IR_VERSION = 10
 SETTING_ELEMENTS = 8  # A scalar or an integer list this short is a setting, and part of the model.
 # ONNX Runtime has both an NCHW and an NHWC kernel for operators whose names end so.
 LAYOUT_SUFFIXES = ("Pool", "BatchNormalization", "InstanceNormalization", "DepthToSpace")
+# These have both too. Their weights are constants, which ONNX Runtime reorders once, at load.
+CONVOLUTIONS = ("Conv", "FusedConv", "ConvTranspose")
+NUMBERS_IN_LISTS = {("TopK", "k")}  # ONNX wants these inputs in the shape [1].
 
 
 def copy_name(port: str, copy: int) -> str:
@@ -49,22 +52,29 @@ class Node:
         domain, _, self._op_type = call.op.rpartition(".")
         self._domain = "" if domain == "ai.onnx" else domain
         self._schema = None if self._domain else _schema(self._op_type)
-        self.has_layout = self._op_type.endswith(LAYOUT_SUFFIXES)
+        self.has_layout = self._op_type.endswith(LAYOUT_SUFFIXES + CONVOLUTIONS)
 
         mapping = _node_mapping(KERNELS / call.op)
         names = mapping.get("inputs", call.input_ports or list(call.inputs))
         self._input_names = [name.removeprefix("@") for name in names]
         self._output_names = mapping.get("outputs", call.output_ports or list(call.outputs))
-        self.outputs = call.outputs
+        self.outputs = {
+            port: _typed(array, self._formal_types("outputs", self._output_names.index(port)))
+            for port, array in call.outputs.items()
+        }
         self.inputs: dict[str, Array] = {}
         self._constants: dict[str, Array] = {}
         given = call.attrs | call.inputs
         for position, name in enumerate(self._input_names):
             if name in given:
-                array = self._typed(np.asarray(given[name]), position)
+                array = _typed(np.asarray(given[name]), self._formal_types("inputs", position))
+                if (self._op_type, name) in NUMBERS_IN_LISTS:
+                    array = array.reshape(1)
                 is_short_list = array.dtype.kind == "i" and array.size <= SETTING_ELEMENTS
                 is_setting = name not in call.inputs or array.ndim == 0 or is_short_list
-                (self._constants if position and is_setting else self.inputs)[name] = array
+                is_weight = self._op_type in CONVOLUTIONS and position < 3
+                is_constant = position > 0 and (is_setting or is_weight)
+                (self._constants if is_constant else self.inputs)[name] = array
         self._attrs = {
             name: self._typed_attribute(name, value)
             for name, value in call.attrs.items()
@@ -104,20 +114,27 @@ class Node:
             names.pop()
         return names
 
-    def _typed(self, array: Array, position: int) -> Array:
-        """A bench file may hold int64 in a narrower type, and JSON does not mark floats."""
-        if self._schema is None:
-            return array
-        formal = self._schema.inputs[min(position, len(self._schema.inputs) - 1)]
-        dtype = array.dtype.name.replace("float32", "float")
-        if f"tensor({dtype})" in formal.types and dtype != "float64":
-            return array
-        is_index = array.dtype.kind in "iu" and "tensor(int64)" in formal.types
-        return array.astype(np.int64 if is_index else np.float32)
+    def _formal_types(self, side: Literal["inputs", "outputs"], position: int) -> set[str]:
+        """Empty if ONNX has no schema for the operator."""
+        formals = getattr(self._schema, side, None)
+        return set(formals[min(position, len(formals) - 1)].types) if formals else set()
 
     def _typed_attribute(self, name: str, value: Any) -> Any:
         formal = self._schema.attributes.get(name) if self._schema else None
         return float(value) if formal and formal.type == defs.OpSchema.AttrType.FLOAT else value
+
+
+def _typed(array: Array, allowed: set[str]) -> Array:
+    """A package may hold int64 in 32 bits, and JSON does not tell a setting's type."""
+    dtype = array.dtype.name.replace("float32", "float")
+    if not allowed:
+        return array.astype(np.int64) if dtype == "uint32" else array
+    if f"tensor({dtype})" in allowed and dtype != "float64":
+        return array
+    if allowed == {"tensor(bool)"}:
+        return array.astype(bool)
+    is_index = (array.dtype.kind in "iu" or not array.size) and "tensor(int64)" in allowed
+    return array.astype(np.int64 if is_index else np.float32)
 
 
 def _declare(tensors: dict[str, Array], copies: int) -> list[ValueInfoProto]:

@@ -23,6 +23,7 @@ DEVICE_OPTIONS = {
 REFUSALS = {
     "Failed to get a WebGPU adapter": "no WebGPU adapter; is the Vulkan loader on the path?",
     "fallback to CPU EP": "no WebGPU kernel for this operator and dtype",
+    "!node_provider_type.empty()": "no kernel for this operator and dtype",
     "NOT_IMPLEMENTED": "no kernel for this operator and dtype",
 }
 MIN_TIMED_CALLS = 16
@@ -58,14 +59,18 @@ class Peer:
         node = Node(call)
         layouts = ("NCHW", "NHWC") if node.has_layout else ("NCHW",)
         single = [self._session(node.model(1), Settings(layout, False)) for layout in layouts]
-        call_us = min(_time_call(session, node) for session in single)
+        call_us = min(_time_call(each, node) for each in single) if call.wants_call_time else None
 
         rotation = Rotation(single[0], node, call.buffer_sets)
         model = node.model(rotation.sets)
         trials = []
         for settings in (Settings(layout, c) for layout in layouts for c in (True, False)):
             kernel_us, outputs = rotation.time(self._session(model, settings))
-            trials.append(Measurement(kernel_us, call_us, outputs, str(settings)))
+            narrowed = [
+                theirs.astype(ours.dtype, copy=False)
+                for theirs, ours in zip(outputs, call.outputs.values(), strict=True)
+            ]
+            trials.append(Measurement(kernel_us, call_us, narrowed, str(settings)))
         return min(trials, key=lambda trial: trial.kernel_us)
 
     def release(self) -> None:
@@ -106,8 +111,10 @@ class Rotation:
         self._inputs = self._allocate_sets(node.inputs)
         self._outputs = self._allocate_sets(node.outputs)
         for port, array in node.inputs.items():
-            for copy in range(sets):
-                self._inputs[copy_name(port, copy)].update_inplace(array)
+            first, *others = (self._inputs[copy_name(port, copy)] for copy in range(sets))
+            first.update_inplace(array)
+            for other in others:
+                ort.copy_tensors([first], [other])  # Much faster than another upload.
         self._fence_array = np.zeros(1, np.float32)
         self._fence = self._allocate(self._fence_array)
 

@@ -15,16 +15,19 @@ class Peer:
     def __init__(self) -> None:
         if not torch.cuda.is_available():
             raise Absent(f"PyTorch {torch.__version__} finds no CUDA device")
+        torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
         self.description = f"{torch.__version__} on {torch.cuda.get_device_name()}"
 
     def measure(self, call: Call) -> Measurement:
         if call.op not in OPERATORS:
             raise Absent("the operator is not in peers/pytorch_operators.py")
         function = OPERATORS[call.op](call)
-        # This comes first, since loading a kernel is not safe during a capture.
-        call_us = median_sample(
-            lambda: host_us(lambda: _read_back(function.apply(*_upload(function))))
-        )
+
+        def whole_call() -> list[Array]:
+            return _read_back(function.apply(*_upload(function)))
+
+        whole_call()  # This comes first, since loading a kernel is not safe during a capture.
+        call_us = median_sample(lambda: host_us(whole_call)) if call.wants_call_time else None
         kernel_us, outputs = _time_graph(function, call.buffer_sets)
         return Measurement(kernel_us, call_us, outputs)
 

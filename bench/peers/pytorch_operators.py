@@ -9,6 +9,8 @@ import torch
 
 from peers import Absent, Array, Call
 
+functional = torch.nn.functional
+
 
 @dataclass(frozen=True)
 class Function:
@@ -29,11 +31,6 @@ def _global_pool(reduce: Callable[..., torch.Tensor]) -> Callable[[Call], Functi
     return prepare
 
 
-def _log_softmax(call: Call) -> Function:
-    axis = call.attrs.get("axis", -1)
-    return Function([call.inputs["x"]], lambda x: [torch.log_softmax(x, axis)])
-
-
 def _pad(call: Call) -> Function:
     data, pads, mode = call.inputs["data"], call.attrs["pads"], call.attrs.get("mode", "constant")
     axes = call.attrs.get("axes", range(data.ndim))
@@ -44,7 +41,7 @@ def _pad(call: Call) -> Function:
     amounts = [amount for pair in reversed(sides[first:]) for amount in pair]
     if mode == "constant":
         value = call.inputs.get("constant_value", np.zeros(())).item()
-        return Function([data], lambda x: [torch.nn.functional.pad(x, amounts, value=value)])
+        return Function([data], lambda x: [functional.pad(x, amounts, value=value)])
 
     # These modes want exactly one axis in front of the padded ones. Reshaping launches nothing.
     if data.ndim - first > 3:
@@ -52,7 +49,7 @@ def _pad(call: Call) -> Function:
     name = {"reflect": "reflect", "edge": "replicate", "wrap": "circular"}[mode]
     folded = data.reshape(math.prod(data.shape[:first]), *data.shape[first:])
     shape = call.outputs["output"].shape
-    return Function([folded], lambda x: [torch.nn.functional.pad(x, amounts, name).reshape(shape)])
+    return Function([folded], lambda x: [functional.pad(x, amounts, name).reshape(shape)])
 
 
 def _max_unpool(call: Call) -> Function:
@@ -66,10 +63,55 @@ def _max_unpool(call: Call) -> Function:
     )
 
 
+def _along_axis(function: Callable[..., torch.Tensor]) -> Callable[[Call], Function]:
+    def prepare(call: Call) -> Function:
+        axis = call.attrs.get("axis", -1)
+        return Function([call.inputs["x"]], lambda x: [function(x, axis)])
+
+    return prepare
+
+
+def _in_order(function: Callable[..., torch.Tensor]) -> Callable[[Call], Function]:
+    return lambda call: Function(_ordered_inputs(call), lambda *tensors: [function(*tensors)])
+
+
+def _ordered_inputs(call: Call) -> list[Array]:
+    return [call.inputs[port] for port in call.input_ports if port in call.inputs]
+
+
+def _layer_normalization(call: Call) -> Function:
+    inputs = _ordered_inputs(call)
+    shape, epsilon = inputs[0].shape[call.attrs.get("axis", -1) :], call.attrs.get("epsilon", 1e-5)
+    if len(call.outputs) > 1:
+        raise Absent("PyTorch's layer_norm does not give its statistics")
+    return Function(inputs, lambda x, *rest: [functional.layer_norm(x, shape, *rest, eps=epsilon)])
+
+
+def _conv(call: Call) -> Function:
+    inputs = _ordered_inputs(call)
+    rank = inputs[0].ndim - 2
+    pads = call.attrs.get("pads", [0] * 2 * rank)
+    if pads[:rank] != pads[rank:] or call.attrs.get("auto_pad", "NOTSET") != "NOTSET":
+        raise Absent("PyTorch's convolution pads both sides by one given amount")
+    convolve = (functional.conv1d, functional.conv2d, functional.conv3d)[rank - 1]
+    options = {
+        "stride": call.attrs.get("strides", 1),
+        "padding": pads[:rank],
+        "dilation": call.attrs.get("dilations", 1),
+        "groups": call.attrs.get("group", 1),
+    }
+    return Function(inputs, lambda *tensors: [convolve(*tensors, **options)])
+
+
 OPERATORS: dict[str, Callable[[Call], Function]] = {
+    "ai.onnx.Add": _in_order(torch.add),
+    "ai.onnx.Conv": _conv,
     "ai.onnx.GlobalAveragePool": _global_pool(torch.mean),
     "ai.onnx.GlobalMaxPool": _global_pool(torch.amax),
-    "ai.onnx.LogSoftmax": _log_softmax,
+    "ai.onnx.LayerNormalization": _layer_normalization,
+    "ai.onnx.LogSoftmax": _along_axis(torch.log_softmax),
+    "ai.onnx.MatMul": _in_order(torch.matmul),
     "ai.onnx.MaxUnpool": _max_unpool,
     "ai.onnx.Pad": _pad,
+    "ai.onnx.Softmax": _along_axis(torch.softmax),
 }

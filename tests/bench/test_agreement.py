@@ -29,6 +29,15 @@ def test_only_a_peer_that_agrees_has_times(dtype, want, got, status):
     assert (run.kernel_us, run.call_us) == ((2.0, 30.0) if status == "ok" else (None, None))
 
 
+def test_a_long_sum_is_judged_by_the_size_of_its_terms():
+    want = np.array([100, 0], np.float32)
+    near, far = (np.array([100, error], np.float32) for error in (0.001, 0.01))
+
+    assert verdict(want, near, "ai.onnx.MatMul").status == "ok"
+    assert verdict(want, far, "ai.onnx.MatMul").status == "disagrees"
+    assert verdict(want, near, "ai.onnx.Add").status == "disagrees"
+
+
 def test_finds_one_wrong_element_in_the_last_chunk():
     want = np.zeros(CHUNK_ELEMENTS + 1, np.float32)
     got = want.copy()

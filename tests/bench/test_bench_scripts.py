@@ -51,6 +51,16 @@ def test_compare_writes_results_that_render_again(script, tmp_path):
         assert (tmp_path / "again" / name).read_text() == (tmp_path / "out" / name).read_text()
 
 
+def test_compare_takes_built_in_operators_by_preset(script, tmp_path):
+    script("compare.py", "GlobalMaxPool", "--preset", "smoke", "--no-call-time")
+
+    cases = json.loads((tmp_path / "out/comparison.json").read_text())["cases"]
+    listed = json.loads((ROOT / "kernels/ai.onnx.GlobalMaxPool/bench.json").read_text())["cases"]
+    smoke = [case["name"] for case in listed if case["preset"] == "smoke"]
+    assert [case["name"] for case in cases] == smoke != []
+    assert {(case["wgk"]["status"], case["wgk"]["call_us"]) for case in cases} == {("ok", None)}
+
+
 def test_compare_goes_on_after_a_file_that_wgk_refuses(script, tmp_path):
     write_bench(tmp_path / "bad.json", tiny_case("unknown"), op="no.Such")
     write_bench(tmp_path / "good.json", tiny_case("tiny"))
@@ -95,7 +105,7 @@ def test_sweep_can_write_its_bench_files_without_wgk(script, tmp_path):
 @pytest.mark.parametrize(
     ("args", "message"),
     [
-        (["compare.py"], "give either bench files or --render"),
+        (["compare.py"], "give either operators and bench files, or --render"),
         (["compare.py", "missing.json"], "missing.json"),
         (["sweep.py", "Pat"], 'no random shapes for "Pat"'),
         (["sweep.py", "--count", "0"], "must be at least 1"),
