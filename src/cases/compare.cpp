@@ -8,9 +8,9 @@
 
 #include <fmt/format.h>
 
-#include "cases/parallel.h"
 #include "core/dtype.h"
 #include "core/elements.h"
+#include "core/parallel.h"
 #include "core/shape.h"
 
 namespace wgk::cases {

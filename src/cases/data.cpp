@@ -7,9 +7,9 @@
 #include <cstring>
 #include <type_traits>
 
-#include "cases/parallel.h"
 #include "core/dtype.h"
 #include "core/elements.h"
+#include "core/parallel.h"
 #include "core/shape.h"
 
 namespace wgk::cases {

@@ -5,9 +5,9 @@
 #include <thread>
 #include <utility>
 
-#include "cases/parallel.h"
 #include "core/dtype.h"
 #include "core/fail.h"
+#include "core/parallel.h"
 #include "core/shape.h"
 #include "plan/device_names.h"
 #include "plan/planner.h"

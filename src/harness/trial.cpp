@@ -5,7 +5,7 @@
 
 #include <fmt/ranges.h>
 
-#include "cases/parallel.h"
+#include "core/parallel.h"
 #include "plan/planner.h"
 #include "tuning/records.h"
 

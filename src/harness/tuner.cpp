@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "cases/parallel.h"
 #include "core/fail.h"
+#include "core/parallel.h"
 #include "harness/floor.h"
 #include "harness/workspace.h"
 #include "package/manifest.h"

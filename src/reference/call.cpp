@@ -71,6 +71,16 @@ std::optional<double> number_attribute(const Call& call, std::string_view name) 
   return as<double>(found->second, name, "a number");
 }
 
+std::optional<std::vector<double>> numbers_attribute(const Call& call, std::string_view name) {
+  const auto found = call.attrs.find(name);
+  if (found == call.attrs.end()) return std::nullopt;
+  std::vector<double> numbers;
+  for (const Attribute& item : as<Attribute::List>(found->second, name, "a list of numbers")) {
+    numbers.push_back(as<double>(item, name, "a number"));
+  }
+  return numbers;
+}
+
 std::optional<std::string> string_attribute(const Call& call, std::string_view name) {
   const auto found = call.attrs.find(name);
   if (found == call.attrs.end()) return std::nullopt;

@@ -25,6 +25,8 @@ using Integers = std::vector<std::int64_t>;
                                                             std::string_view name);
 [[nodiscard]] std::optional<Integers> integers_attribute(const Call& call, std::string_view name);
 [[nodiscard]] std::optional<double> number_attribute(const Call& call, std::string_view name);
+[[nodiscard]] std::optional<std::vector<double>> numbers_attribute(const Call& call,
+                                                                   std::string_view name);
 [[nodiscard]] std::optional<std::string> string_attribute(const Call& call, std::string_view name);
 
 /// A list of exactly `count` integers. If the call leaves it out, each is `fallback`.

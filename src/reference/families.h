@@ -20,6 +20,7 @@ Family cast_family();
 Family generators_family();
 Family indexing_family();
 Family layout_family();
+Family matmul_family();
 Family normalization_family();
 Family pad_family();
 Family parts_family();

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numbers>
 
 #include "core/dtype.h"
 #include "core/elements.h"
 #include "core/fail.h"
 #include "core/shape.h"
+#include "reference/activation.h"
 #include "reference/call.h"
 #include "reference/conversion.h"
 #include "reference/families.h"
@@ -64,10 +64,6 @@ double inverse_of(double x) {
   return 1 / x;
 }
 
-double logistic_of(double x) {
-  return 1 / (1 + std::exp(-x));
-}
-
 double softplus_of(double x) {
   return x > 40 ? x : std::log1p(std::exp(x));
 }
@@ -78,18 +74,6 @@ double mish_of(double x) {
 
 double softsign_of(double x) {
   return x / (1 + std::abs(x));
-}
-
-double hard_swish_of(double x) {
-  return x * std::clamp(x / 6 + 0.5, 0.0, 1.0);
-}
-
-double gelu_of(double x) {
-  return x * std::erfc(-x / std::numbers::sqrt2) / 2;
-}
-
-double tanh_gelu_of(double x) {
-  return x * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x))) / 2;
 }
 
 Tensors absolute(const Call& call) {
