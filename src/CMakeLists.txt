@@ -35,7 +35,12 @@ wgk_add_room(check USES cases)
 wgk_add_room(tuning USES plan)
 
 wgk_add_room(gpu USES plan wgsl)
-target_link_libraries(wgk_gpu PRIVATE WgpuNative::WgpuNative)
+target_link_libraries(wgk_gpu PRIVATE wgk::webgpu)
+if(WGK_DAWN)
+  set_source_files_properties(gpu/wgpu_native.cpp PROPERTIES HEADER_FILE_ONLY ON)
+else()
+  set_source_files_properties(gpu/dawn.cpp PROPERTIES HEADER_FILE_ONLY ON)
+endif()
 
 wgk_add_room(runtime USES gpu hub tuning)
 add_library(wgk::wgk ALIAS wgk_runtime)

@@ -30,7 +30,8 @@ bool rests_on_when_alone(const Variant& variant) {
   };
   const package::Requirements& needs = variant.requirements;
   return variant.demote_when.empty() && needs.features.empty() && needs.minimum_limits.empty() &&
-         !needs.subgroup_min_size && std::ranges::all_of(passes_of(variant), fits_every_device);
+         !needs.subgroup_min_size && needs.matrix_configs.empty() &&
+         std::ranges::all_of(passes_of(variant), fits_every_device);
 }
 
 /// Why no device meets `needs`, if that is because wgk does not know one of its names.

@@ -17,10 +17,15 @@ namespace {
 constexpr std::array<std::string_view, 4> types_best_first{"discrete", "integrated", "unknown",
                                                            "software"};
 
-std::array<std::pair<std::string_view, WGPUFeatureName>, 3> optional_features() {
-  return {{{"shader-f16", WGPUFeatureName_ShaderF16},
-           {"subgroups", native::subgroups_feature()},
-           {"timestamp-query", WGPUFeatureName_TimestampQuery}}};
+std::vector<std::pair<std::string_view, WGPUFeatureName>> optional_features() {
+  std::vector<std::pair<std::string_view, WGPUFeatureName>> features{
+      {"shader-f16", WGPUFeatureName_ShaderF16},
+      {"subgroups", native::subgroups_feature()},
+      {"timestamp-query", WGPUFeatureName_TimestampQuery}};
+  if (const auto matrices = native::subgroup_matrix_feature()) {
+    features.emplace_back(plan::subgroup_matrix_feature, *matrices);
+  }
+  return features;
 }
 
 /// Calls `visit` with each limit in both spellings.
@@ -102,12 +107,11 @@ AdapterFacts read_facts(WGPUAdapter handle) {
   WGPUAdapterInfo info{.adapterType = WGPUAdapterType_Unknown};
   wgpuAdapterGetInfo(handle, &info);
   AdapterFacts facts;
-  facts.adapter = {
-      .name = std::string(from_webgpu(info.device)),
-      .vendor = vendor_name(info.vendorID),
-      .driver = fmt::format("{} {}", from_webgpu(info.vendor), from_webgpu(info.description)),
-      .backend = backend_name(info.backendType),
-      .type = type_name(info.adapterType)};
+  facts.adapter = {.name = std::string(from_webgpu(info.device)),
+                   .vendor = vendor_name(info.vendorID),
+                   .driver = native::driver_name(info),
+                   .backend = backend_name(info.backendType),
+                   .type = type_name(info.adapterType)};
 
   plan::DeviceProfile& profile = facts.profile;
   profile.name = facts.adapter.name;
@@ -121,6 +125,9 @@ AdapterFacts read_facts(WGPUAdapter handle) {
     profile.wgsl_language_features.insert(name);
   if (profile.features.contains("subgroups")) {
     profile.subgroup_sizes = plan::SubgroupSizes{info.subgroupMinSize, info.subgroupMaxSize};
+  }
+  if (profile.features.contains(plan::subgroup_matrix_feature)) {
+    profile.matrix_configs = native::matrix_configs(handle);
   }
   wgpuAdapterInfoFreeMembers(info);
 
@@ -206,6 +213,7 @@ plan::DeviceProfile restricted(plan::DeviceProfile profile, const ContextOptions
       fail("unknown feature \"{}\"\n  the features are {}", name, fmt::join(names, ", "));
     }
     if (name == "subgroups") profile = plan::without_subgroups(std::move(profile));
+    if (name == plan::subgroup_matrix_feature) profile.matrix_configs.clear();
     profile.features.erase(name);
   }
   if (options.default_limits) profile.limits = {};

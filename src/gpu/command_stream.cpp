@@ -42,11 +42,20 @@ void CommandStream::clear(Address destination, std::uint64_t size_bytes) {
                                 size_bytes);
 }
 
-void CommandStream::write_timestamp(WGPUQuerySet queries, std::uint32_t index) {
-  // WebGPU writes timestamps only at the ends of a pass.
+// WebGPU writes timestamps only at the ends of a pass.
+void CommandStream::write_start_time(WGPUQuerySet queries) {
   const WGPUPassTimestampWrites timestamps{.querySet = queries,
-                                           .beginningOfPassWriteIndex = index,
+                                           .beginningOfPassWriteIndex = 0,
                                            .endOfPassWriteIndex = WGPU_QUERY_SET_INDEX_UNDEFINED};
+  begin_pass(&timestamps);
+}
+
+void CommandStream::write_end_time(WGPUQuerySet queries) {
+  // Only the end of a pass is sure to wait for earlier work.
+  const WGPUPassTimestampWrites timestamps{
+      .querySet = queries,
+      .beginningOfPassWriteIndex = WGPU_QUERY_SET_INDEX_UNDEFINED,
+      .endOfPassWriteIndex = 1};
   begin_pass(&timestamps);
 }
 
@@ -82,16 +91,17 @@ void CommandStream::wait(native::SubmissionIndex submission, const std::function
   while (!done()) {
     if (std::chrono::steady_clock::now() >= spin_until) {
       native::wait_for(device_.handle(), submission);
-      break;
+    } else {
+      native::poll(device_.handle(), last_submission_);
     }
-    native::poll(device_.handle());
+    device_.check();
   }
   device_.check();
 }
 
 void CommandStream::finish() {
   submit();
-  wait(last_submission_, [&] { return native::poll(device_.handle()); });
+  wait(last_submission_, [&] { return native::poll(device_.handle(), last_submission_); });
 }
 
 }  // namespace wgk::gpu

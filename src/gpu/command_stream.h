@@ -27,8 +27,10 @@ class CommandStream {
   void copy(Address source, Address destination, std::uint64_t size_bytes);
   void clear(Address destination, std::uint64_t size_bytes);
 
-  /// Writes the time at which all earlier commands have finished.
-  void write_timestamp(WGPUQuerySet queries, std::uint32_t index);
+  /// Writes query 0, the time at which the next commands begin on an idle device.
+  void write_start_time(WGPUQuerySet queries);
+  /// Writes query 1, the time at which all earlier commands have finished. No dispatch may follow.
+  void write_end_time(WGPUQuerySet queries);
   void resolve_timestamps(WGPUQuerySet queries, std::uint32_t count, WGPUBuffer destination);
 
   /// Dispatches recorded and not yet submitted.
@@ -42,7 +44,7 @@ class CommandStream {
 
   [[nodiscard]] native::SubmissionIndex last_submission() const { return last_submission_; }
 
-  /// Waits until `done` is true, which must be so once `submission` has finished.
+  /// Waits until `done` is true, which must be so soon after `submission` has finished.
   void wait(native::SubmissionIndex submission, const std::function<bool()>& done);
 
   /// Submits, then waits for everything.

@@ -8,7 +8,6 @@
 #include "core/shape.h"
 #include "gpu/adapters.h"
 #include "gpu/native.h"
-#include "gpu/shader_error.h"
 
 namespace wgk::gpu {
 namespace {
@@ -18,7 +17,7 @@ struct RaisedError {
   std::string message;
 };
 
-// wgpu reports an error on the thread that caused it, before the call returns. Error scopes would
+// An error is reported on the thread that caused it, before the call returns. Error scopes would
 // mix up the errors of threads that compile at the same time.
 thread_local std::optional<RaisedError> raised_error;
 
@@ -55,11 +54,11 @@ Device::Device(const ContextOptions& options) {
                                  .userdata1 = &lost_},
       .uncapturedErrorCallbackInfo = {.callback = on_error}};
   std::string failure;
-  wgpuAdapterRequestDevice(adapter.handle.get(), &descriptor,
-                           {.mode = WGPUCallbackMode_AllowSpontaneous,
-                            .callback = on_device,
-                            .userdata1 = &handle_,
-                            .userdata2 = &failure});
+  native::request_device(adapter.handle.get(), descriptor,
+                         {.mode = WGPUCallbackMode_AllowSpontaneous,
+                          .callback = on_device,
+                          .userdata1 = &handle_,
+                          .userdata2 = &failure});
   if (!handle_) fail(Error::Kind::device, "cannot open {}: {}", facts_.adapter.name, failure);
   queue_.reset(wgpuDeviceGetQueue(handle()));
 }
@@ -71,12 +70,12 @@ void Device::check(Error::Kind kind) const {
     fail(Error::Kind::device, "the device {} is lost\n  make a new Device to go on",
          facts_.adapter.name);
   }
-  if (error->type == WGPUErrorType_OutOfMemory || native::says_out_of_memory(error->message)) {
+  const native::Report report = native::read_report(error->message);
+  if (error->type == WGPUErrorType_OutOfMemory || report.out_of_memory) {
     fail(Error::Kind::out_of_memory, "{} is out of memory", facts_.adapter.name);
   }
   // A shader's report is kept whole, since it says which line to blame.
-  throw Error(kind,
-              kind == Error::Kind::shader ? error->message : summarize_report(error->message));
+  throw Error(kind, kind == Error::Kind::shader ? error->message : report.cause);
 }
 
 Handle<WGPUBuffer> Device::create_buffer(std::uint64_t size_bytes, WGPUBufferUsage usage,

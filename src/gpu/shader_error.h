@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "plan/plan.h"
 
@@ -12,7 +13,7 @@ namespace wgk::gpu {
 [[nodiscard]] std::string describe_shader_error(const plan::Shader& shader,
                                                 std::string_view report);
 
-/// wgpu's report of any error, on one line.
-[[nodiscard]] std::string summarize_report(std::string_view report);
+/// Each without the white space at its ends.
+[[nodiscard]] std::vector<std::string_view> trimmed_lines(std::string_view text);
 
 }  // namespace wgk::gpu

@@ -16,9 +16,9 @@ double Timer::seconds(const std::function<void()>& record) {
     resolved_ =
         device_.create_buffer(sizeof ticks, WGPUBufferUsage_QueryResolve | WGPUBufferUsage_CopySrc);
   }
-  stream_.write_timestamp(queries_.get(), 0);
+  stream_.write_start_time(queries_.get());
   record();
-  stream_.write_timestamp(queries_.get(), 1);
+  stream_.write_end_time(queries_.get());
   stream_.resolve_timestamps(queries_.get(), 2, resolved_.get());
   staging_.read({resolved_.get(), 0}, std::as_writable_bytes(std::span(ticks)));
   return static_cast<double>(ticks[1] - ticks[0]) *

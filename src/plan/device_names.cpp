@@ -11,6 +11,7 @@ using lang::Function;
 using lang::List;
 using lang::Object;
 using lang::Value;
+using package::MatrixConfig;
 
 Object limits_by_name(const Limits& limits) {
   return {
@@ -45,6 +46,30 @@ Object set_of(const std::set<std::string, std::less<>>& members) {
       {"has", text_test([members](const auto& name) { return members.contains(name); }, false)}};
 }
 
+/// As in other loaders, an adapter that lists no configurations is taken to have them all.
+bool offers(const std::vector<MatrixConfig>& configs, const MatrixConfig& pattern) {
+  const auto fits = []<typename Member>(const Member& wanted, const Member& found) {
+    return wanted == Member{} || wanted == found;
+  };
+  return configs.empty() || std::ranges::any_of(configs, [&](const MatrixConfig& config) {
+           return fits(pattern.component_type, config.component_type) &&
+                  fits(pattern.result_component_type, config.result_component_type) &&
+                  fits(pattern.m, config.m) && fits(pattern.n, config.n) &&
+                  fits(pattern.k, config.k);
+         });
+}
+
+Function matrix_config_test(const std::vector<MatrixConfig>& configs) {
+  return {[configs](const List& arguments, const Object&) -> Value {
+    if (arguments.size() != 5) fail("expected 5 arguments, found {}", arguments.size());
+    const auto type = [&](std::size_t index) {
+      return arguments[index].is_string() ? std::string(arguments[index].as_string()) : "";
+    };
+    return offers(configs, {type(0), type(1), arguments[2].as_integer(), arguments[3].as_integer(),
+                            arguments[4].as_integer()});
+  }};
+}
+
 Object adapter_info(const DeviceProfile& device) {
   Object info{{"vendor", device.vendor},
               {"architecture", device.architecture},
@@ -53,6 +78,15 @@ Object adapter_info(const DeviceProfile& device) {
     info.set("subgroupMinSize", device.subgroup_sizes->min);
     info.set("subgroupMaxSize", device.subgroup_sizes->max);
   }
+  List configs;
+  for (const MatrixConfig& config : device.matrix_configs) {
+    configs.emplace_back(Object{{"componentType", config.component_type},
+                                {"resultComponentType", config.result_component_type},
+                                {"M", config.m},
+                                {"N", config.n},
+                                {"K", config.k}});
+  }
+  if (!configs.empty()) info.set("subgroupMatrixConfigs", std::move(configs));
   return info;
 }
 
@@ -69,9 +103,7 @@ lang::Scope device_scope(const DeviceProfile& device) {
     return has_f16 || (type != "f16" && type != "float16");
   };
   scope.set("f16Ok", text_test(f16_ok, true));
-  // No profile lists its matrix configurations, and an adapter that lists none allows all.
-  scope.set("subgroupMatrixConfigAvailable",
-            Function{[](const List&, const Object&) { return Value(true); }});
+  scope.set("subgroupMatrixConfigAvailable", matrix_config_test(device.matrix_configs));
   return scope;
 }
 
@@ -91,6 +123,12 @@ std::optional<std::string> unmet_requirement(const package::Requirements& needs,
   if (needs.subgroup_min_size &&
       (!device.subgroup_sizes || device.subgroup_sizes->min < *needs.subgroup_min_size)) {
     return fmt::format("requires subgroupMinSize >= {}", *needs.subgroup_min_size);
+  }
+  const auto is_offered = [&](const MatrixConfig& pattern) {
+    return offers(device.matrix_configs, pattern);
+  };
+  if (!needs.matrix_configs.empty() && std::ranges::none_of(needs.matrix_configs, is_offered)) {
+    return "requires subgroupMatrixConfigs, but the device has none of them";
   }
   return std::nullopt;
 }

@@ -40,6 +40,9 @@ std::vector<DeviceProfile> simulated_devices() {
   for (const std::uint32_t width : subgroup_widths) {
     add(fmt::format("subgroups-{}", width), full_device()).subgroup_sizes = {width, width};
   }
+  DeviceProfile& matrices = add("subgroup-matrix", full_device());
+  matrices.features.emplace(subgroup_matrix_feature);
+  matrices.matrix_configs = {{"f16", "f16", 16, 16, 16}, {"f16", "f32", 16, 16, 16}};
   return devices;
 }
 
@@ -64,6 +67,7 @@ DeviceProfile without_subgroups(DeviceProfile device) {
     return feature.find("subgroup") != std::string::npos;
   });
   device.subgroup_sizes.reset();
+  device.matrix_configs.clear();
   return device;
 }
 

@@ -8,7 +8,11 @@
 #include <string_view>
 #include <vector>
 
+#include "package/requirements.h"
+
 namespace wgk::plan {
+
+inline constexpr std::string_view subgroup_matrix_feature = "chromium-experimental-subgroup-matrix";
 
 /// WebGPU's limits on compute work. The initial values are those that every device guarantees.
 struct Limits {
@@ -46,6 +50,7 @@ struct DeviceProfile {
   std::string architecture;
   bool is_fallback_adapter = false;
   std::optional<SubgroupSizes> subgroup_sizes;
+  std::vector<package::MatrixConfig> matrix_configs;  ///< Empty without subgroup matrices.
 };
 
 /// The names that simulated_device takes.
@@ -55,6 +60,7 @@ struct DeviceProfile {
 /// Throws Error for an unknown name.
 [[nodiscard]] DeviceProfile simulated_device(std::string_view name);
 
+/// Also without subgroup matrices.
 [[nodiscard]] DeviceProfile without_subgroups(DeviceProfile device);
 
 }  // namespace wgk::plan

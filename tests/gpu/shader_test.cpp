@@ -12,6 +12,7 @@ namespace {
 using ::testing::Each;
 using testing::error_message;
 using ::testing::HasSubstr;
+using ::testing::MatchesRegex;
 using ::testing::StartsWith;
 
 constexpr std::uint32_t word_count = 256;
@@ -80,6 +81,7 @@ TEST_F(Shader, UsesSubgroupsAsBrowsersSpellThem) {
   if (!context.profile().features.contains("subgroups")) GTEST_SKIP() << "no subgroups";
   EXPECT_THAT(run(R"(enable subgroups;
     requires subgroup_id;
+    diagnostic(off, subgroup_uniformity);
     @compute @workgroup_size(4)
     fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
       let third = subgroupShuffle(10u * lane, 2);
@@ -99,11 +101,12 @@ TEST_F(Shader, CastsBetweenAWordAndTwoHalves) {
 }
 
 TEST_F(Shader, ThatDoesNotCompileNamesItsTemplateLine) {
-  EXPECT_EQ(
+  EXPECT_THAT(
       error_message(
           [&] { return run("@compute @workgroup_size(1)\nfn main() {\n  y[0] = nope;\n}"); }),
-      "t.jinja:30: the shader does not compile: no definition in scope for identifier: `nope`\n"
-      "  rendered as line 3: y[0] = nope;");
+      MatchesRegex("t.jinja:30: the shader does not compile: "
+                   "(no definition in scope for identifier: `nope`|unresolved value 'nope')\n"
+                   "  rendered as line 3: y.0. = nope;"));
   EXPECT_THAT(
       error_message([&] {
         return run("@compute @workgroup_size(1)\nfn main() {\n  let a = 1u;\n  y[0] = u32(!a);\n}");

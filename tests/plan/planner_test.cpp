@@ -231,6 +231,30 @@ TEST(Variants, AreJudgedInOrder) {
   EXPECT_THAT(failure(package, on_x({8}, {.variant = "beaten"})), HasSubstr("superseded by best"));
 }
 
+TEST(Variants, MayNeedASubgroupMatrixThatTheAdapterLists) {
+  const auto is_met = [](const std::string& condition, const std::string& device) {
+    const auto package = test_package(R"({"variants": [)" + variant(condition) + "]}");
+    return judge_variants(*package, on_x(), simulated_device(device))[0].standing ==
+           Standing::chosen;
+  };
+  const auto requiring = [](const std::string& patterns) {
+    return R"("requires": {"subgroupMatrixConfigs": [)" + patterns + "]}";
+  };
+  const std::string listing = "subgroup-matrix";
+  EXPECT_TRUE(is_met(requiring(R"({"M": 8}, {"resultComponentType": "f32", "K": 16})"), listing));
+  for (const char* lacking : {R"({"componentType": "f32"})", R"({"resultComponentType": "i32"})",
+                              R"({"M": 8})", R"({"N": 8})", R"({"M": 16, "K": 8})"}) {
+    EXPECT_FALSE(is_met(requiring(lacking), listing)) << lacking;
+    EXPECT_TRUE(is_met(requiring(lacking), "full")) << lacking;
+  }
+
+  const auto when = [](const std::string& clause) { return R"("when": [")" + clause + "\"]"; };
+  EXPECT_TRUE(is_met(when("subgroupMatrixConfigAvailable('f16', none, 16, 16, 16)"), listing));
+  EXPECT_FALSE(is_met(when("subgroupMatrixConfigAvailable('f16', 'f32', 8, 8, 8)"), listing));
+  EXPECT_TRUE(is_met(when("device.adapterInfo.subgroupMatrixConfigs[1].K == 16"), listing));
+  EXPECT_TRUE(is_met(when("device.adapterInfo.subgroupMatrixConfigs is undefined"), "full"));
+}
+
 TEST(Variants, ADemotedOneIsTheLastResortAndFailureListsEveryClause) {
   const auto package = test_package(
       R"({"derive": {"flat": "ranks.x == 1"}, "variants": [)" +
