@@ -17,6 +17,7 @@ using Family = std::vector<Entry>;
 // Each is defined in the file of its name, and listed in reference.cpp.
 Family broadcast_family();
 Family cast_family();
+Family conv_family();
 Family generators_family();
 Family indexing_family();
 Family layout_family();
