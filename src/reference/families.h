@@ -15,6 +15,7 @@ struct Entry {
 using Family = std::vector<Entry>;
 
 // Each is defined in the file of its name, and listed in reference.cpp.
+Family attention_family();
 Family broadcast_family();
 Family cast_family();
 Family conv_family();
