@@ -210,7 +210,8 @@ class NameChecker {
     check(pass.dispatch.counts, scope);
     if (pass.dispatch.workgroup_size) check(*pass.dispatch.workgroup_size, scope);
     for (const package::Binding& binding : pass.bindings) check(*binding.entry, scope);
-    if (const auto& window = package_.rules().window) {
+    const auto& window = package_.rules().window;
+    if (window && std::ranges::count(pass.bindings, window->port, &package::Binding::target) > 0) {
       check(window->offset_bytes, scope);
       check(window->size_bytes, scope);
     }
