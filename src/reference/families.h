@@ -16,11 +16,13 @@ using Family = std::vector<Entry>;
 
 // Each is defined in the file of its name, and listed in reference.cpp.
 Family attention_family();
+Family block_quantized_family();
 Family broadcast_family();
 Family cast_family();
 Family conv_family();
 Family generators_family();
 Family indexing_family();
+Family integer_product_family();
 Family layout_family();
 Family matmul_family();
 Family normalization_family();

@@ -6,11 +6,17 @@ namespace wgk::reference {
 
 Function find(std::string_view operator_id) {
   static const std::vector<Family> families{
-      attention_family(),     broadcast_family(),   conv_family(),   cast_family(),
-      generators_family(),    indexing_family(),    layout_family(), matmul_family(),
-      normalization_family(), pad_family(),         parts_family(),  pooling_family(),
-      reduce_family(),        resize_family(),      rotary_family(), sampling_family(),
-      selection_family(),     shape_only_family(),  signal_family(), softmax_family(),
+      attention_family(),     block_quantized_family(),
+      broadcast_family(),     conv_family(),
+      cast_family(),          generators_family(),
+      indexing_family(),      integer_product_family(),
+      layout_family(),        matmul_family(),
+      normalization_family(), pad_family(),
+      parts_family(),         pooling_family(),
+      reduce_family(),        resize_family(),
+      rotary_family(),        sampling_family(),
+      selection_family(),     shape_only_family(),
+      signal_family(),        softmax_family(),
       unary_family(),         window_pool_family(),
   };
   for (const Family& family : families) {
