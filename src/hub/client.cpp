@@ -18,17 +18,17 @@ constexpr int max_attempts = 5;
 constexpr std::chrono::milliseconds first_pause = 250ms;  // Doubles with each attempt.
 constexpr std::chrono::seconds longest_pause = 60s;
 
-Url kernels_url(const Settings& settings) {
-  auto url = parse_url(settings.endpoint + "/kernels/");
+Url root_url(const Settings& settings, RepositoryKind kind) {
+  auto url = parse_url(settings.endpoint + (kind == RepositoryKind::kernel ? "/kernels/" : "/"));
   if (!url) fail("HF_ENDPOINT is {:?}, expected an http or https address", settings.endpoint);
   return *std::move(url);
 }
 
-/// Enough for a revision or a plain file name.
-std::string escape(std::string_view text) {
+/// Enough for a revision or a path of plain file names.
+std::string escape(std::string_view text, std::string_view slash) {
   std::string escaped;
   for (const char c : text) {
-    escaped += c == '/' ? "%2F" : c == '+' ? "%2B" : std::string(1, c);
+    escaped += c == '/' ? std::string(slash) : c == '+' ? "%2B" : std::string(1, c);
   }
   return escaped;
 }
@@ -67,11 +67,21 @@ void require_trust(std::string_view owner, const LoadOptions& options) {
       owner, trusted_owner);
 }
 
-Client::Client(const HubId& id, const Settings& settings, const LoadOptions& options)
+std::string checked_commit(const std::string& revision, const Download& download) {
+  if (is_commit(revision)) return revision;
+  if (is_commit(download.commit)) return download.commit;
+  fail(Error::Kind::network,
+       "X-Repo-Commit is {:?}, expected a commit\n  check that HF_ENDPOINT is a Hub",
+       download.commit.substr(0, 64));
+}
+
+Client::Client(const HubId& id, const Settings& settings, const LoadOptions& options,
+               RepositoryKind kind)
     : id_(id),
       settings_(settings),
       options_(options),
-      kernels_(kernels_url(settings)),
+      kind_(kind),
+      root_(root_url(settings, kind)),
       send_(open_transport(settings)) {}
 
 Download Client::download(const FileRequest& file) {
@@ -88,24 +98,31 @@ Download Client::download(const FileRequest& file) {
          format_bytes(file.max_bytes));
   }
   if (response.outcome == Outcome::unreachable || is_transient(response)) {
-    throw Unavailable(fmt::format("cannot download {} from {}: {}", file.name, kernels_.origin,
+    throw Unavailable(fmt::format("cannot download {} from {}: {}", file.name, root_.origin,
                                   describe_failure(response)));
   }
-  if (response.status != 200) fail_refused(file, response);
-  return {.bytes = std::move(response.body), .commit = std::move(response.commit)};
+  if (response.status != 200 && !is_redirect(response)) fail_refused(file, response);
+  return {std::move(response.body), response.commit, response.etag, response.size};
+}
+
+std::string Client::path_of(const FileRequest& file) const {
+  return (kind_ == RepositoryKind::kernel ? "build/webgpu/" : "") + file.name;
 }
 
 HttpResponse Client::follow_redirects(const FileRequest& file) {
-  const std::string path = fmt::format("{}/{}/resolve/{}/build/webgpu/{}", id_.owner, id_.name,
-                                       escape(file.revision), escape(file.name));
-  HttpRequest request{.url = parse_url(path, &kernels_).value(),
+  const std::string path = fmt::format("{}/{}/resolve/{}/{}", id_.owner, id_.name,
+                                       escape(file.revision, "%2F"), escape(path_of(file), "/"));
+  HttpRequest request{.url = parse_url(path, &root_).value(),
                       .token = settings_.token,
                       .stall_timeout = file.stall_timeout,
                       .max_bytes = file.max_bytes,
-                      .on_progress = [&](std::uint64_t done, std::uint64_t total) {
-                        if (options_.on_progress) options_.on_progress(file.name, done, total);
-                      }};
-  request.on_progress(0, 0);
+                      .on_progress =
+                          [&](std::uint64_t done, std::uint64_t total) {
+                            if (options_.on_progress) options_.on_progress(file.name, done, total);
+                          },
+                      .headers_only = file.headers_only,
+                      .sink = file.sink};
+  if (!file.headers_only) request.on_progress(0, 0);
 
   std::string commit;  // The Hub names it on the redirect, and a file server does not.
   for (int redirects = 0; redirects <= max_redirects; ++redirects) {
@@ -117,8 +134,11 @@ HttpResponse Client::follow_redirects(const FileRequest& file) {
     }
     request.url =
         at_place(file.name, [&] { return redirect_target(request.url, response.location); });
+    // The Hub describes a large file itself, and a file server's ETag is no digest.
+    const bool is_described = !response.commit.empty() && !response.size.empty();
+    if (file.headers_only && is_described) return response;
     // For good: another server must not steer a request that carries the token, even back here.
-    if (request.url.origin != kernels_.origin) request.token.clear();
+    if (request.url.origin != root_.origin) request.token.clear();
   }
   fail(Error::Kind::network, "{}: more than {} redirects", file.name, max_redirects);
 }
@@ -131,8 +151,9 @@ Url Client::redirect_target(const Url& from, const std::string& location) const 
          to->origin);
   }
   // The Hub redirects a repository that changed hands, and trust does not move with it.
-  if (to->origin == kernels_.origin && to->path.starts_with(kernels_.path)) {
-    const std::string repository = to->path.substr(kernels_.path.size());
+  if (kind_ == RepositoryKind::kernel && to->origin == root_.origin &&
+      to->path.starts_with(root_.path)) {
+    const std::string repository = to->path.substr(root_.path.size());
     at_place("the repository has moved",
              [&] { require_trust(repository.substr(0, repository.find('/')), options_); });
   }
@@ -144,14 +165,17 @@ void Client::fail_refused(const FileRequest& file, const HttpResponse& response)
   if (response.error_code == "RevisionNotFound") {
     advice = fmt::format("the repository has no revision {}", file.revision);
   } else if (response.error_code == "EntryNotFound") {
-    advice = fmt::format("that revision has no build/webgpu/{}", file.name);
+    advice = fmt::format("that revision has no {}", path_of(file));
   } else if (response.status == 401 || response.status == 403 || response.status == 404) {
     // The Hub answers alike for a missing repository and a private one.
     advice = fmt::format("check the name and the revision; if it is private or gated, {}",
                          settings_.token.empty() ? "set HF_TOKEN" : "check your token's access");
   }
-  fail(Error::Kind::network, "{} refused {}: {}{}{}", kernels_.origin, file.name,
-       describe_failure(response), advice.empty() ? "" : "\n  ", advice);
+  const std::string message =
+      fmt::format("{} refused {}: {}{}{}", root_.origin, file.name, describe_failure(response),
+                  advice.empty() ? "" : "\n  ", advice);
+  if (response.error_code == "EntryNotFound") throw MissingFile(message);
+  throw Error(Error::Kind::network, message);
 }
 
 }  // namespace wgk::hub

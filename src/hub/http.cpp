@@ -18,6 +18,7 @@ struct Transfer {
   CURL* curl;
   const HttpRequest& request;
   HttpResponse response{};
+  std::uint64_t received_bytes = 0;
   std::exception_ptr thrown{};
 };
 
@@ -48,16 +49,21 @@ std::chrono::seconds retry_after(CURL* curl) {
 
 std::size_t receive(char* bytes, std::size_t /*always 1*/, std::size_t count, void* context) {
   auto& transfer = *static_cast<Transfer*>(context);
-  std::string& body = transfer.response.body;
+  const HttpRequest& request = transfer.request;
   long status = 0;
   curl_off_t announced = 0;
   curl_easy_getinfo(transfer.curl, CURLINFO_RESPONSE_CODE, &status);
   curl_easy_getinfo(transfer.curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
   const auto total = static_cast<std::uint64_t>(std::max<curl_off_t>(announced, 0));
-  if (std::max<std::uint64_t>(total, body.size() + count) > transfer.request.max_bytes) return 0;
+  if (std::max(total, transfer.received_bytes + count) > request.max_bytes) return 0;
   try {
-    body.append(bytes, count);
-    if (status == 200) transfer.request.on_progress(body.size(), total);
+    if (!request.sink) {
+      transfer.response.body.append(bytes, count);
+    } else if (status == 200) {
+      request.sink(transfer.received_bytes, {bytes, count});
+    }
+    transfer.received_bytes += count;
+    if (status == 200) request.on_progress(transfer.received_bytes, total);
     return count;
   } catch (...) {
     transfer.thrown = std::current_exception();
@@ -96,6 +102,7 @@ HttpResponse get(CURL* curl, const Settings& settings, const HttpRequest& reques
 
   Transfer transfer{.curl = curl, .request = request};
   curl_easy_setopt(curl, CURLOPT_URL, request.url.text.c_str());
+  curl_easy_setopt(curl, request.headers_only ? CURLOPT_NOBODY : CURLOPT_HTTPGET, 1L);
   curl_easy_setopt(curl, CURLOPT_PROXY, proxy.c_str());
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
   curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, timeout_seconds);
@@ -112,6 +119,11 @@ HttpResponse get(CURL* curl, const Settings& settings, const HttpRequest& reques
   if (!proxy.empty()) response.failure += " (a proxy is set)";
   response.location = header(curl, "Location");
   response.commit = header(curl, "X-Repo-Commit");
+  response.etag = header(curl, "X-Linked-ETag");
+  if (response.etag.empty()) response.etag = header(curl, "ETag");
+  response.size = header(curl, "X-Linked-Size");
+  if (response.size.empty() && response.status == 200)
+    response.size = header(curl, "Content-Length");
   response.error_code = header(curl, "X-Error-Code");
   response.error_message = header(curl, "X-Error-Message");
   response.retry_after = retry_after(curl);

@@ -28,16 +28,6 @@ bool is_device_name(std::string_view file) {
   return std::ranges::find(devices, stem) != devices.end();
 }
 
-/// A revision becomes a path in the cache, and may have several parts: "refs/pr/3".
-bool is_revision(std::string_view text) {
-  if (text.size() > longest_file_name) return false;
-  for (auto slash = text.find('/'); slash != npos; slash = text.find('/')) {
-    if (!is_plain_file_name(text.substr(0, slash))) return false;
-    text.remove_prefix(slash + 1);
-  }
-  return is_plain_file_name(text);
-}
-
 }  // namespace
 
 std::string HubId::text() const {
@@ -55,11 +45,21 @@ bool is_plain_file_name(std::string_view text) {
          !is_device_name(text);
 }
 
+bool is_plain_path(std::string_view text) {
+  if (text.size() > longest_file_name) return false;
+  for (auto slash = text.find('/'); slash != npos; slash = text.find('/')) {
+    if (!is_plain_file_name(text.substr(0, slash))) return false;
+    text.remove_prefix(slash + 1);
+  }
+  return is_plain_file_name(text);
+}
+
 bool is_commit(std::string_view text) {
   return text.size() == 40 && text.find_first_not_of("0123456789abcdef") == npos;
 }
 
-std::optional<HubId> parse_hub_id(std::string_view text, std::string_view revision) {
+std::optional<HubId> parse_hub_id(std::string_view text, std::string_view revision,
+                                  std::string_view usual_revision) {
   const std::size_t at = text.find('@');
   const std::string_view repository = text.substr(0, at);
   const std::size_t slash = repository.find('/');
@@ -67,14 +67,15 @@ std::optional<HubId> parse_hub_id(std::string_view text, std::string_view revisi
 
   HubId id{.owner = std::string(repository.substr(0, slash)),
            .name = std::string(repository.substr(slash + 1)),
-           .revision = std::string(revision.empty() ? "v1" : revision)};
+           .revision = std::string(revision.empty() ? usual_revision : revision)};
   if (!is_repository_name(id.owner) || !is_repository_name(id.name)) return std::nullopt;
 
   if (at != npos) id.revision = text.substr(at + 1);
   if (!revision.empty() && revision != id.revision) {
     fail("{}: revision {:?} was asked for too\n  give only one of them", text, revision);
   }
-  if (!is_revision(id.revision)) {
+  // A revision becomes a path in the cache, and may have several parts: "refs/pr/3".
+  if (!is_plain_path(id.revision)) {
     fail("{}: {:?} is not a revision\n  give a version such as v1, a branch, a tag or a commit",
          repository, id.revision);
   }

@@ -71,13 +71,8 @@ Snapshot Puller::download(bool retry) {
                                               .stall_timeout = settings_.lookup_timeout,
                                               .retry = retry});
   // A branch can move between two requests, so the other files are fetched by commit.
-  Snapshot snapshot{.commit = is_commit(id_.revision) ? id_.revision : metadata.commit,
+  Snapshot snapshot{.commit = checked_commit(id_.revision, metadata),
                     .files = {{"metadata.json", metadata.bytes}}};
-  if (!is_commit(snapshot.commit)) {
-    fail(Error::Kind::network,
-         "X-Repo-Commit is {:?}, expected a commit\n  check that HF_ENDPOINT is a Hub",
-         snapshot.commit.substr(0, 64));
-  }
   std::uint64_t bytes_left = max_package_bytes;
   for (const ListedFile& file : listed_files(metadata.bytes)) {
     snapshot.files[file.name] = checked_file(snapshot.commit, file, bytes_left);

@@ -109,13 +109,14 @@ Settings settings_from_environment() {
 
   const fs::path home =
       path_or({"HF_HOME"}, path_or({"XDG_CACHE_HOME"}, expand("~/.cache")) / "huggingface");
-  const fs::path cache =
-      path_or({"KERNELS_CACHE", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}, home / "hub");
+  const fs::path model_cache = path_or({"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}, home / "hub");
+  const fs::path cache = path_or({"KERNELS_CACHE"}, model_cache);
   if (*cache.begin() == "~") fail("there is no home folder for the cache\n  set HF_HOME");
 
   return {.endpoint = endpoint,
           .token = find_token(home),
           .cache = cache,
+          .model_cache = *model_cache.begin() == "~" ? cache : model_cache,
           .offline = flag({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"}),
           .lookup_timeout = timeout("HF_HUB_ETAG_TIMEOUT"),
           .download_timeout = timeout("HF_HUB_DOWNLOAD_TIMEOUT"),

@@ -10,7 +10,8 @@ namespace wgk::hub {
 struct Settings {
   std::string endpoint;  ///< Without a final slash.
   std::string token;
-  std::filesystem::path cache;
+  std::filesystem::path cache;  ///< Of packages.
+  std::filesystem::path model_cache;
   bool offline = false;
 
   /// How long a request may stall: the one that finds the commit, and each download.

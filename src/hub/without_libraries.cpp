@@ -21,6 +21,15 @@ std::optional<Url> parse_url(const std::string& /*text*/, const Url* /*base*/) {
 Transport open_transport(const Settings& /*settings*/) {
   unsupported();
 }
+Hasher::Hasher(Algorithm /*algorithm*/) {
+  unsupported();
+}
+void Hasher::add(std::string_view /*bytes*/) {
+  unsupported();
+}
+std::string Hasher::hex() && {
+  unsupported();
+}
 std::string sha256_base64(std::string_view /*bytes*/) {
   unsupported();
 }
