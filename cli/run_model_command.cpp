@@ -2,7 +2,7 @@
 
 #include "call_flags.h"
 #include "core/fail.h"
-#include "model/onnx_file.h"
+#include "model/open_model.h"
 #include "model/runner.h"
 #include "plan/parameters.h"
 #include "run_results.h"
@@ -38,7 +38,7 @@ Exit run_model(const RunModelOptions& options, bool json) {
   require_writable_outputs(files);
 
   // All that needs no device is refused before one is opened.
-  model::Graph graph = model::read_onnx_file(path);
+  model::Graph graph = model::open_model(path, {}, {}, warn);
   const model::Model model = at_place(path, [&] { return model::make_model(std::move(graph)); });
   const model::HostTensors inputs = load_model_inputs(options.inputs, model);
   at_place(path, [&] {

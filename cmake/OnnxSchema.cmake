@@ -41,3 +41,19 @@ function(wgk_add_onnx_schema target)
     target_link_options(${target} INTERFACE LINKER:--as-needed)
   endif()
 endfunction()
+
+# Lets `target` include "onnx_functions.inc". Without the Python package `onnx` it holds no function.
+function(wgk_embed_onnx_functions target)
+  set(numbers ${CMAKE_CURRENT_BINARY_DIR}/onnx/onnx_functions.inc)
+  if(NOT onnx_package_folder)
+    message(STATUS "Without the Python package onnx, ONNX's own function bodies are left out")
+    file(CONFIGURE OUTPUT ${numbers} CONTENT "8, 0")  # ir_version: 0
+    return()
+  endif()
+  set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/onnx_functions.py)
+  add_custom_command(OUTPUT ${numbers} DEPENDS ${script} ${WGK_ONNX_SCHEMA} VERBATIM
+    COMMAND ${Python3_EXECUTABLE} ${script} ${numbers})
+  add_custom_target(wgk_onnx_functions DEPENDS ${numbers})
+  add_dependencies(${target} wgk_onnx_functions)
+  add_dependencies(wgk_onnx_schema_header wgk_onnx_functions)  # For the linter.
+endfunction()

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx.parser
 import safetensors.numpy
 
 KERNELS = Path("kernels")
@@ -23,6 +24,20 @@ HELPER_CALLS = [
     "isUniqueIntList(shape, -4, 9, 3) and broadcastable([1], shape) and has(attrs, 'axis')",
 ]
 INCLUDES = "a\n  {% include '1' %}\n{%- include './x/../2' -%} b\f{% if n %}\n\f{{ n }}{% endif %}"
+MODEL = """<ir_version: 10, opset_import: ["": 21, "my": 1]>
+g (float[n, 3] x, bool c, int64[n] t) => (y, float[] loss) <int8[2] w = {1, 2}> {
+  y = my.Outer <gain = 2.0> (branch)
+  branch = If (c) <then_branch = a () => (p) { p = Softplus (x) },
+                   else_branch = b () => (q) { q = my.Inner (x) }>
+  loss = SoftmaxCrossEntropyLoss <ignore_index = 1, reduction = "sum"> (x, t)
+}
+<domain: "my", opset_import: ["my": 1]>
+Outer <gain> (a) => (b) { b = my.Inner <k: float = @gain> (a) }
+<domain: "my", opset_import: ["": 21]>
+Inner <k: float = 1.0> (a) => (b) {
+  k = Constant <value_float: float = @k> ()
+  b = Mul (a, k)
+}"""
 
 
 def generated(kind: str) -> list[str]:
@@ -80,6 +95,20 @@ def tensor_files() -> Iterator[bytes]:
                 yield file.getvalue()
 
 
+def models() -> Iterator[bytes]:
+    model = onnx.parser.parse_model(MODEL)
+    yield model.SerializeToString()
+    weight = onnx.numpy_helper.from_array(np.ones(1024, np.float32), "weight")
+    model.graph.initializer.append(weight)
+    yield model.SerializeToString()
+    onnx.external_data_helper.set_external_data(model.graph.initializer[-1], "data.bin", 0, 4096)
+    model.graph.initializer[-1].ClearField("raw_data")
+    parts = {"values": np.float32([1, 2]), "indices": np.array([[0, 1], [2, 0]])}
+    values, indices = (onnx.numpy_helper.from_array(part, name) for name, part in parts.items())
+    model.graph.sparse_initializer.append(onnx.helper.make_sparse_tensor(values, indices, [3, 2]))
+    yield model.SerializeToString()
+
+
 def main() -> None:
     target, folder = sys.argv[1], Path(sys.argv[2])
     seeds = {
@@ -87,6 +116,7 @@ def main() -> None:
         "template": templates,
         "manifest": manifests,
         "tensor_file": tensor_files,
+        "onnx": models,
     }
     folder.mkdir(parents=True, exist_ok=True)
     for seed in seeds[target]():

@@ -60,7 +60,9 @@ def run_case(work: Workload, runtimes: list[str], peers: dict[str, Worker], time
         if runtime == ONNXRUNTIME:
             peers[runtime].restart()  # Like wgk, it loads each case with no pipeline compiled.
         run = case.runs[runtime]
-        print(f"{case.model} {batch} {runtime}: {run.problem or f'{run.ms:.3f} ms'}", file=sys.stderr)
+        print(
+            f"{case.model} {batch} {runtime}: {run.problem or f'{run.ms:.3f} ms'}", file=sys.stderr
+        )
     return case
 
 
@@ -71,9 +73,13 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--runtimes", nargs="+", choices=RUNTIMES, default=list(RUNTIMES))
     parser.add_argument("--pretrained", action="store_true", help="instead of seeded weights")
     parser.add_argument("--seconds", type=float, default=0.3, help="of timing for each figure")
-    parser.add_argument("--timeout", type=float, default=120, help="seconds for each runtime's case")
+    parser.add_argument(
+        "--timeout", type=float, default=120, help="seconds for each runtime's case"
+    )
     parser.add_argument("--models", type=Path, default=BUILD / "models", help="keeps the exports")
-    parser.add_argument("--out", type=Path, default=BUILD / "bench", help="gets models.json and .md")
+    parser.add_argument(
+        "--out", type=Path, default=BUILD / "bench", help="gets models.json and .md"
+    )
     return parser.parse_args(arguments)
 
 
@@ -88,7 +94,9 @@ def main(arguments: list[str]) -> int:
         for batch in options.batches:
             for model in models:
                 feeds = feeds_of(model, batch)
-                work = Workload(model, paths[model.name], feeds, options.seconds, options.pretrained)
+                work = Workload(
+                    model, paths[model.name], feeds, options.seconds, options.pretrained
+                )
                 cases.append(run_case(work, options.runtimes, peers, options.timeout))
                 for name in peers.keys() - versions.keys():
                     if not cases[-1].runs[name].problem:

@@ -12,9 +12,11 @@ from models.exported import BUILD
 from models.workload import Timing, Workload
 
 
-
 def _run(arguments: list[object], timeout_seconds: float | None) -> str:
-    command = [os.environ.get("WGK_TIME_MODEL", str(BUILD / "bin/time_model")), *map(str, arguments)]
+    command = [
+        os.environ.get("WGK_TIME_MODEL", str(BUILD / "bin/time_model")),
+        *map(str, arguments),
+    ]
     try:
         done = subprocess.run(command, capture_output=True, text=True, timeout=timeout_seconds)
     except FileNotFoundError as error:

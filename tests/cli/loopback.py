@@ -10,7 +10,7 @@ from collections import namedtuple
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
-Request = namedtuple("Request", "path file authorization")
+Request = namedtuple("Request", "path file authorization method")
 
 
 def digest(data):
@@ -32,13 +32,14 @@ def reply(status, headers=None, body=b""):
             if value is not None:
                 handler.send_header(name, str(value))
         handler.end_headers()
-        handler.wfile.write(body)
+        if handler.command != "HEAD":
+            handler.wfile.write(body)
 
     return send
 
 
 class Server(ThreadingHTTPServer):
-    """Logs each GET in `requests`. `script[file]` lists answers to give before the usual one."""
+    """Keeps a log in `requests`. `script[file]` lists answers to give before the usual one."""
 
     def __init__(self, certificate=None):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -71,9 +72,12 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         file = urlsplit(self.path).path.rpartition("/")[2]
-        self.server.requests.append(Request(self.path, file, self.headers["Authorization"]))
+        request = Request(self.path, file, self.headers["Authorization"], self.command)
+        self.server.requests.append(request)
         scripted = self.server.script.get(file)
         (scripted.pop(0) if scripted else self.server.answer(self.path))(self)
+
+    do_HEAD = do_GET
 
     def log_message(self, *_):
         pass
@@ -85,7 +89,7 @@ class Hub(Server):
         super().__init__(certificate)
 
     def publish(self, repository, files, revision="v1"):
-        """`files` are those of build/webgpu. Returns the commit."""
+        """A package's `files` are those of build/webgpu. Returns the commit."""
         commit = hashlib.sha1(repr(sorted(files.items())).encode()).hexdigest()
         for name in (revision, commit):
             self.revisions[repository, name] = commit, files
@@ -94,9 +98,12 @@ class Hub(Server):
     def answer(self, path):
         match [unquote(part) for part in path.split("/")]:
             case ["", "kernels", owner, name, "resolve", revision, "build", "webgpu", file]:
-                repository = f"{owner}/{name}"
+                pass
+            case ["", owner, name, "resolve", revision, *parts]:
+                file = "/".join(parts)
             case _:
                 return reply(400)
+        repository = f"{owner}/{name}"
         if all(known != repository for known, _ in self.revisions):
             return reply(401, {"X-Error-Code": "RepoNotFound"})
         if (repository, revision) not in self.revisions:
@@ -104,7 +111,8 @@ class Hub(Server):
         commit, files = self.revisions[repository, revision]
         if file not in files:
             return reply(404, {"X-Error-Code": "EntryNotFound"})
-        return reply(200, {"X-Repo-Commit": commit}, files[file])
+        git_hash = hashlib.sha1(b"blob %d\0" % len(files[file]) + files[file]).hexdigest()
+        return reply(200, {"X-Repo-Commit": commit, "ETag": f'"{git_hash}"'}, files[file])
 
 
 class Proxy(Server):

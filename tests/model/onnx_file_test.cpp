@@ -5,8 +5,10 @@
 #include <gmock/gmock.h>
 
 #include "core/elements.h"
+#include "core/files.h"
 #include "model/model.h"
 #include "support/error_message.h"
+#include "support/temporary_folder.h"
 
 namespace wgk::model {
 namespace {
@@ -82,10 +84,37 @@ TEST(OnnxFile, RefusesATensorWhoseDataIsNotOfItsShape) {
 
 TEST(OnnxFile, NotesWhatItCannotRead) {
   const Graph graph =
-      parse_onnx(model_with(initializer("a", 11, 0, "") + initializer("b", 16, 0, "") +
-                            initializer("y", 1, 4, number_field(14, 1))));
+      parse_onnx(model_with(initializer("a", 11, 0, "") + initializer("b", 16, 0, "")) +
+                 bytes_field(8, number_field(2, 99)));
   EXPECT_THAT(graph.unread.types, ElementsAre("bfloat16", "float64"));
-  EXPECT_THAT(graph.unread.features, ElementsAre("external data"));
+  EXPECT_THAT(graph.unread.features, ElementsAre(HasSubstr("opset 99")));
+}
+
+TEST(OnnxFile, ReadsLargeTensorsFromTheFileWhereverTheyAre) {
+  // Over 4 MiB, so that it is read in two pieces.
+  std::string elements((4 << 20) + 3, '\0');
+  for (std::size_t index = 0; index < elements.size(); index += 251)
+    elements[index] = static_cast<char>(index);
+  const std::string held =
+      number_field(1, 5000) + number_field(2, 9) + bytes_field(9, std::string(5000, '\x07'));
+  const std::string value = bytes_field(1, "value") + bytes_field(5, held) + number_field(20, 4);
+  const std::string node = bytes_field(2, "y") + bytes_field(4, "Constant") + bytes_field(5, value);
+  const std::string whole = model_with(
+      initializer("w", 2, std::ssize(elements), bytes_field(9, elements)) + bytes_field(1, node));
+  const testing::TemporaryFolder folder;
+  const auto path = folder.path() / "model.onnx";
+  write_file_atomically(path, whole);
+
+  const Graph graph = read_onnx_file(path);
+
+  const auto read = graph.initializers.at("w").bytes();
+  EXPECT_TRUE(std::string_view(reinterpret_cast<const char*>(read.data()), read.size()) ==
+              elements);
+  EXPECT_THAT(graph.nodes.at(0).attributes.at("value").tensor->bytes(),
+              ::testing::Each(std::byte{1}));
+
+  write_file_atomically(path, whole.substr(0, whole.size() / 2));
+  EXPECT_THAT(testing::error_message([&] { return read_onnx_file(path); }), HasSubstr("cut short"));
 }
 
 TEST(OnnxFile, RefusesAFileCutShortAnywhere) {
