@@ -139,7 +139,10 @@ class NameChecker {
     Scope with_axis(&request);
     with_axis.set("axis", true);
     with_axis.set("values", object_with(rules.read_inputs));
-    if (rules.split) check(rules.split->independent, with_axis);
+    if (rules.split) {
+      check(rules.split->independent, with_axis);
+      for (const auto& [port, own_axis] : rules.split->own_axes) check(own_axis, with_axis);
+    }
 
     Scope scope(&request);
     scope.set("values", object_with(rules.read_inputs));

@@ -60,7 +60,7 @@ ShapeRule read_shape(const Node& node, const Manifest& manifest) {
 }
 
 SplitRule read_split(const Node& node, const Manifest& manifest) {
-  node.expect_keys({"ports", "independent", "broadcast", "anyRank"});
+  node.expect_keys({"ports", "independent", "broadcast", "anyRank", "axes"});
   const Node ports = node["ports"];
   SplitRule split{.ports = ports.required().texts(),
                   .independent = Formula(node["independent"]),
@@ -76,6 +76,11 @@ SplitRule read_split(const Node& node, const Manifest& manifest) {
     }
   }
   for (const std::string& name : split.ports) expect_port(ports, name, "port", declared);
+  for (const Node& axis : node["axes"].members()) {
+    expect_port(axis, axis.key(), "input", names_of(manifest.inputs));
+    if (std::ranges::count(split.ports, axis.key()) == 0) axis.refuse("ports must list this input");
+    split.own_axes.emplace(axis.key(), Formula(axis));
+  }
   return split;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -41,6 +42,8 @@ struct SplitRule {
   Formula independent;  ///< Reads `axis`.
   bool broadcast = false;
   bool any_rank = false;
+  /// By port: which of its axes `axis` is, or none. This overrides how axes are matched.
+  std::map<std::string, Formula> own_axes{};
 };
 
 /// The range of an input that each pass binds. The formulas see the pass's names.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/fail.h"
 #include "core/shape.h"
 #include "package/rules.h"
 #include "plan/slots.h"
@@ -10,21 +11,34 @@
 namespace wgk::plan {
 namespace {
 
-/// Which of a tensor's axes is `axis` of `rank`; nothing if it is broadcast along that.
-std::optional<std::size_t> own_axis(const Shape& shape, std::size_t axis, std::size_t rank) {
-  if (axis + shape.size() < rank) return std::nullopt;
-  const std::size_t own = axis + shape.size() - rank;
-  return shape[own] == 1 ? std::nullopt : std::optional(own);
-}
-
-std::optional<std::size_t> own_axis(const Shape& shape, std::size_t axis, const Cut& cut) {
-  return cut.from_first ? axis : own_axis(shape, axis, cut.rank);
+/// Whether `tensor` can be cut with `axis` of `whole`. Sets `own` unless it stays whole along that.
+bool match_axis(const package::SplitRule& rule, Level& level, const Slot& tensor,
+                const Shape& whole, std::size_t axis, std::optional<std::size_t>& own) {
+  const std::int64_t rank = std::ssize(tensor.shape);
+  std::int64_t from_first = static_cast<std::int64_t>(axis) + rank - std::ssize(whole);
+  bool may_stay_whole =
+      rule.broadcast && tensor.role == Slot::Role::input && rank <= std::ssize(whole);
+  if (const auto given = rule.own_axes.find(tensor.name); given != rule.own_axes.end()) {
+    const lang::Value value = level.evaluate(given->second);
+    if (value.is_none()) return true;
+    from_first = at_place(given->second.place(), [&] { return value.as_integer(); });
+    if (from_first < 0) from_first += rank;
+    may_stay_whole = true;
+  } else if (rule.any_rank) {
+    from_first = static_cast<std::int64_t>(axis);
+    may_stay_whole = false;
+  } else if (!may_stay_whole && rank != std::ssize(whole)) {
+    return false;
+  }
+  if (from_first < 0 || from_first >= rank || tensor.shape[from_first] == 1) return may_stay_whole;
+  own = from_first;
+  return tensor.shape[from_first] == whole[axis];
 }
 
 /// The length along `cut`'s last axis of its pieces; 0 if even a length of 1 is too large.
 std::int64_t choose_extent(const Call& call, const Freedom& freedom, const Cut& cut,
                            std::uint64_t max_bytes, std::uint64_t alignment) {
-  const auto size = static_cast<std::uint64_t>(cut.sizes.back());
+  const auto size = static_cast<std::uint64_t>(cut.axes.back().size);
   Cut slices = cut;
   slices.extent = 1;
   std::uint64_t longest = size;
@@ -33,9 +47,9 @@ std::int64_t choose_extent(const Call& call, const Freedom& freedom, const Cut& 
     const Slot& tensor = call.tensors[position];
     const std::uint64_t element = element_bytes(tensor.storage);
     const std::uint64_t slice_bytes =
-        element_count(box_of(slices, 0, tensor.shape).shape) * element;
+        element_count(box_of(slices, 0, call, position).shape) * element;
     if (slice_bytes > max_bytes) return 0;
-    const auto axis = own_axis(tensor.shape, cut.axes.back(), cut);
+    const auto axis = cut.axes.back().own[position];
     if (slice_bytes == 0 || !axis) continue;
     longest = std::min(longest, max_bytes / 4 * 4 / slice_bytes);
     const std::uint64_t stride_bytes = strides_of(tensor.shape)[*axis] * element;
@@ -50,7 +64,9 @@ std::int64_t choose_extent(const Call& call, const Freedom& freedom, const Cut& 
 }  // namespace
 
 std::int64_t Cut::piece_count() const {
-  return element_count(sizes) / sizes.back() * ceil_div(sizes.back(), extent);
+  std::int64_t count = ceil_div(axes.back().size, extent);
+  for (std::size_t i = 0; i + 1 < axes.size(); ++i) count *= axes[i].size;
+  return count;
 }
 
 Freedom find_freedom(const Setting& setting, const Call& call) {
@@ -65,22 +81,16 @@ Freedom find_freedom(const Setting& setting, const Call& call) {
   set_call_names(level, setting.package.manifest(), call);
   level.set("values", known_values(setting));
   // There is a tensor, since some output has elements and every output is listed.
-  freedom.shape = call.tensors[freedom.tensors.back()].shape;
-  freedom.from_first = rule->any_rank;
-  const Shape& whole = freedom.shape;
+  const Shape& whole = call.tensors[freedom.tensors.back()].shape;
   for (std::size_t axis = 0; axis < whole.size(); ++axis) {
-    const bool agreed = std::ranges::all_of(freedom.tensors, [&](std::size_t position) {
-      const Shape& shape = call.tensors[position].shape;
-      if (rule->any_rank) return axis < shape.size() && shape[axis] == whole[axis];
-      if (rule->broadcast && call.tensors[position].role == Slot::Role::input &&
-          shape.size() <= whole.size()) {
-        const auto own = own_axis(shape, axis, whole.size());
-        return !own || shape[*own] == whole[axis];
-      }
-      return shape.size() == whole.size() && shape[axis] == whole[axis];
-    });
+    if (whole[axis] <= 1) continue;
     level.set("axis", axis);
-    if (agreed && whole[axis] > 1 && level.flag(rule->independent)) freedom.axes.push_back(axis);
+    FreeAxis free{.size = whole[axis]};
+    free.own.resize(call.tensors.size());
+    const bool agreed = std::ranges::all_of(freedom.tensors, [&](std::size_t position) {
+      return match_axis(*rule, level, call.tensors[position], whole, axis, free.own[position]);
+    });
+    if (agreed && level.flag(rule->independent)) freedom.axes.push_back(std::move(free));
   }
   return freedom;
 }
@@ -88,23 +98,21 @@ Freedom find_freedom(const Setting& setting, const Call& call) {
 std::optional<Cut> choose_cut(const Call& call, const Freedom& freedom, std::uint64_t max_bytes,
                               std::uint64_t alignment) {
   Cut cut;
-  cut.rank = freedom.shape.size();
-  cut.from_first = freedom.from_first;
-  for (const std::size_t axis : freedom.axes) {
+  for (const FreeAxis& axis : freedom.axes) {
     cut.axes.push_back(axis);
-    cut.sizes.push_back(freedom.shape[axis]);
     cut.extent = choose_extent(call, freedom, cut, max_bytes, alignment);
     if (cut.extent > 0) return cut;
   }
   return std::nullopt;
 }
 
-Box box_of(const Cut& cut, std::int64_t piece, const Shape& shape) {
+Box box_of(const Cut& cut, std::int64_t piece, const Call& call, std::size_t tensor) {
+  const Shape& shape = call.tensors[tensor].shape;
   Box box{.start = Shape(shape.size()), .shape = shape};
   for (std::size_t i = cut.axes.size(); i-- > 0;) {
     const std::int64_t extent = i + 1 == cut.axes.size() ? cut.extent : 1;
-    const std::int64_t count = ceil_div(cut.sizes[i], extent);
-    if (const auto axis = own_axis(shape, cut.axes[i], cut)) {
+    const std::int64_t count = ceil_div(cut.axes[i].size, extent);
+    if (const auto axis = cut.axes[i].own[tensor]) {
       box.start[*axis] = piece % count * extent;
       box.shape[*axis] = std::min(extent, shape[*axis] - box.start[*axis]);
     }

@@ -10,23 +10,24 @@
 
 namespace wgk::plan {
 
+/// An axis of the outputs along which a call can be cut.
+struct FreeAxis {
+  std::int64_t size = 0;
+  /// By position in Call::tensors: which of that tensor's axes this is, unless it stays whole.
+  std::vector<std::optional<std::size_t>> own;
+};
+
 /// The tensors of a call that can be cut, and the axes along which they can.
 struct Freedom {
   std::vector<std::size_t> tensors;  ///< Positions in Call::tensors.
-  std::vector<std::size_t> axes;     ///< Outermost first.
-  Shape shape;                       ///< What the axes refer to. An input may broadcast to it.
-  bool from_first =
-      false;  ///< Tensors of different rank match by their first axes, not their last.
+  std::vector<FreeAxis> axes;        ///< Outermost first.
 };
 
 /// A division into pieces that are 1 long on each axis but the last, and `extent` long on that,
 /// where the final piece may be shorter.
 struct Cut {
-  std::vector<std::size_t> axes;
-  Shape sizes;  ///< Of those axes.
+  std::vector<FreeAxis> axes;
   std::int64_t extent = 0;
-  bool from_first = false;  ///< As in Freedom.
-  std::size_t rank = 0;     ///< A tensor of lower rank lacks the first axes.
 
   [[nodiscard]] std::int64_t piece_count() const;
 };
@@ -45,7 +46,6 @@ struct Box {
 [[nodiscard]] std::optional<Cut> choose_cut(const Call& call, const Freedom& freedom,
                                             std::uint64_t max_bytes, std::uint64_t alignment);
 
-/// An axis along which the tensor is broadcast stays as it is.
-[[nodiscard]] Box box_of(const Cut& cut, std::int64_t piece, const Shape& shape);
+[[nodiscard]] Box box_of(const Cut& cut, std::int64_t piece, const Call& call, std::size_t tensor);
 
 }  // namespace wgk::plan

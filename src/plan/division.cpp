@@ -89,12 +89,12 @@ bool Division::cut_to(std::uint64_t max_bytes) {
   const auto add_piece = [&](std::int64_t index) {
     Call part = call_;
     for (const std::size_t i : freedom().tensors) {
-      set_shape(part.tensors[i], box_of(*cut, index, call_.tensors[i].shape).shape);
+      set_shape(part.tensors[i], box_of(*cut, index, call_, i).shape);
     }
     pieces_.emplace_back(setting_, std::move(part));
   };
   add_piece(0);
-  if (cut->sizes.back() % cut->extent != 0) add_piece(cut->piece_count() - 1);
+  if (cut->axes.back().size % cut->extent != 0) add_piece(cut->piece_count() - 1);
   return true;
 }
 
@@ -127,7 +127,7 @@ Plan Division::assemble(const ShaderMaker& make_shader) {
     std::vector<std::vector<Pass>> passes;
     passes.reserve(pieces_.size());
     for (Piece& piece : pieces_) passes.push_back(piece.passes(make_shader));
-    const std::int64_t per_row = ceil_div(cut_->sizes.back(), cut_->extent);
+    const std::int64_t per_row = ceil_div(cut_->axes.back().size, cut_->extent);
     for (std::int64_t index = 0; index < cut_->piece_count(); ++index) {
       const std::size_t kind = (index + 1) % per_row == 0 ? pieces_.size() - 1 : 0;
       append_piece(plan, index, pieces_[kind], passes[kind]);
@@ -162,7 +162,7 @@ void Division::append_piece(Plan& plan, std::int64_t index, const Piece& piece,
   std::vector<Staging> results;
   for (const std::size_t i : freedom().tensors) {
     const Slot& tensor = call_.tensors[i];
-    Box box = box_of(*cut_, index, tensor.shape);
+    Box box = box_of(*cut_, index, call_, i);
     if (const auto offset = bindable_offset(tensor, box, limits)) {
       ranges[i].offset_bytes = *offset;
       continue;

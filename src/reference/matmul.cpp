@@ -172,9 +172,9 @@ Tensors matmul(const Call& call) {
 }
 
 Tensors gemm(const Call& call) {
-  const HostTensor& a = floating_input(call, "a", 2);
+  const HostTensor& a = floating_input(call, "a", 1);
   const HostTensor& b = floating_input(call, "b", 2);
-  if (a.shape().size() != 2 || b.shape().size() != 2) fail("a and b must be matrices");
+  if (b.shape().size() != 2) fail("b has shape {}, but must be a matrix", format_shape(b.shape()));
   return {{"y", finished_product(call, a, b)}};
 }
 
