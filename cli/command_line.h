@@ -13,8 +13,8 @@ class App;
 
 namespace wgk::cli {
 
-/// A command never returns `bad_input`: it throws Error.
-enum class Exit { fine = 0, case_failed = 1, bad_input = 2 };
+/// A command never returns `bad_input` or `interrupted`: it throws Error or Cancelled.
+enum class Exit { fine = 0, case_failed = 1, bad_input = 2, interrupted = 130 };
 
 /// One subcommand. Each option is bound to a variable, whose initial value is its default.
 class Command {

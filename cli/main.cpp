@@ -5,6 +5,7 @@
 
 #include "command_line.h"
 #include "terminal.h"
+#include "wgk/model.h"
 
 namespace wgk::cli {
 
@@ -49,6 +50,9 @@ int main(int argc, char** argv) {
   using wgk::cli::note;
   try {
     return static_cast<int>(wgk::cli::run(argc, argv));
+  } catch (const wgk::Cancelled& cancelled) {
+    note(cancelled.what());
+    return static_cast<int>(wgk::cli::Exit::interrupted);
   } catch (const std::bad_alloc&) {
     note("error: out of host memory");
   } catch (const std::exception& error) {

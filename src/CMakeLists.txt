@@ -43,9 +43,9 @@ else()
 endif()
 
 wgk_add_room(runtime USES gpu hub tuning)
-add_library(wgk::wgk ALIAS wgk_runtime)
 
 wgk_add_room(model USES reference runtime)
+add_library(wgk::wgk ALIAS wgk_model)
 # The reader is compiled apart, since its generated header is slow to parse and may be absent.
 wgk_sources(onnx_reader_sources ${CMAKE_CURRENT_SOURCE_DIR}/model/onnx)
 get_target_property(model_sources wgk_model SOURCES)

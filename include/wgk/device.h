@@ -57,6 +57,7 @@ class Device {
   void wait() const;
 
  private:
+  friend class Model;
   std::shared_ptr<runtime::Session> session_;
 };
 

@@ -6,4 +6,5 @@
 #include "wgk/host_tensor.h"
 #include "wgk/kernel.h"
 #include "wgk/load_options.h"
+#include "wgk/model.h"
 #include "wgk/tensor.h"

@@ -1,6 +1,7 @@
 #include "gpu/context.h"
 
 #include <algorithm>
+#include <deque>
 #include <mutex>
 #include <utility>
 
@@ -12,6 +13,7 @@
 #include "gpu/device.h"
 #include "gpu/pipeline_cache.h"
 #include "gpu/program.h"
+#include "gpu/recording.h"
 #include "gpu/staging.h"
 #include "gpu/timer.h"
 
@@ -20,6 +22,10 @@ namespace {
 
 /// Few enough that the GPU starts while the host goes on recording.
 constexpr std::uint32_t dispatches_per_submission = 64;
+/// A replay starts on an idle GPU, so its first submission is short.
+constexpr std::uint32_t dispatches_in_first_submission = 16;
+/// Enough that the GPU never runs dry while the host waits for the oldest.
+constexpr std::size_t max_submissions_ahead = 4;
 
 Address address_of(const BufferView& view) {
   return {view.buffer->handle.get(), view.offset_bytes};
@@ -53,6 +59,8 @@ struct Context::State : std::enable_shared_from_this<State> {
   /// Only for scratch that stays zero. A new buffer is zero too, so none needs clearing.
   BufferPool zeroed_pool{device, forget, 32 << 20};
   bool timing = false;
+  /// The latest submissions of replays that have a checkpoint, oldest first.
+  std::deque<native::SubmissionIndex> paced_submissions;
 
   /// The caller holds the mutex.
   BufferView allocate(BufferPool& source, std::uint64_t size_bytes) {
@@ -72,6 +80,50 @@ struct Context::State : std::enable_shared_from_this<State> {
       source.give_back(std::unique_ptr<Buffer>(released));
     };
     return {{buffer.release(), give_back}, 0, size_bytes};
+  }
+
+  /// The caller holds the mutex.
+  void enqueue(Program& program, std::span<const BufferView> slots, const BindGroups& groups,
+               bool alone) {
+    const plan::Plan& plan = program.plan();
+    if (alone) stream.submit();
+    for (std::size_t slot = 0; slot < slots.size(); ++slot) {
+      if (plan.slots[slot].zero_init && !plan.slots[slot].stays_zero) {
+        stream.clear(address_of(slots[slot]), plan.slots[slot].size_bytes);
+      }
+    }
+    for (std::size_t index = 0; index < plan.passes.size(); ++index) {
+      const plan::Pass& pass = plan.passes[index];
+      stream.dispatch(program.pipeline(index), groups[index].get(), pass.workgroups);
+      const bool due =
+          pass.submit_after || stream.pending_dispatches() >= dispatches_per_submission;
+      if (due && !alone && !timing) stream.submit();
+    }
+    if (alone) {
+      at_place(plan.operator_id, [&] { stream.submit(Error::Kind::invalid_input); });
+      program.note_run();
+    }
+  }
+
+  /// The caller holds the mutex.
+  void enqueue(Recording::Call& call, std::span<const BufferView> buffers) {
+    const OpenSlots lent(call, buffers);
+    if (!call.program) {
+      stream.copy(address_of(call.slots[0]), address_of(call.slots[1]), call.copied_bytes);
+      return;
+    }
+    Program& program = *call.program;
+    enqueue(program, call.slots,
+            call.open_slots.empty() ? call.groups : bind_groups.get(program, call.slots),
+            !program.has_run() && !program.plan().builtin);
+  }
+
+  /// The caller holds the mutex.
+  void keep_pace() {
+    paced_submissions.push_back(stream.last_submission());
+    if (paced_submissions.size() <= max_submissions_ahead) return;
+    native::wait_for(device.handle(), paced_submissions.front());
+    paced_submissions.pop_front();
   }
 };
 
@@ -101,6 +153,17 @@ BufferView Context::allocate(std::uint64_t size_bytes) {
   return state_->allocate(state_->pool, size_bytes);
 }
 
+BufferView Context::allocate_zeroed(std::uint64_t size_bytes) {
+  const std::scoped_lock lock(state_->mutex);
+  return state_->allocate(state_->zeroed_pool, size_bytes);
+}
+
+void Context::release_idle_buffers() {
+  const std::scoped_lock lock(state_->mutex);
+  state_->pool.trim(0);
+  state_->zeroed_pool.trim(0);
+}
+
 void Context::write(const BufferView& destination, std::span<const std::byte> bytes) {
   require_room(destination, bytes.size());
   const std::scoped_lock lock(state_->mutex);
@@ -120,6 +183,11 @@ void Context::copy(const BufferView& source, const BufferView& destination) {
   state_->stream.copy(address_of(source), address_of(destination), source.size_bytes);
 }
 
+void Context::clear(const BufferView& destination) {
+  const std::scoped_lock lock(state_->mutex);
+  state_->stream.clear(address_of(destination), destination.size_bytes);
+}
+
 std::shared_ptr<Program> Context::prepare(const plan::Plan& plan) {
   const auto forget = [state = state_](Program* program) {
     const std::scoped_lock lock(state->mutex);
@@ -132,7 +200,6 @@ std::shared_ptr<Program> Context::prepare(const plan::Plan& plan) {
 void Context::run(Program& program, std::span<const BufferView> tensors) {
   const plan::Plan& plan = program.plan();
   const std::scoped_lock lock(state_->mutex);
-  CommandStream& stream = state_->stream;
   state_->device.check();
 
   std::vector<BufferView> slots(tensors.begin(), tensors.end());
@@ -150,28 +217,42 @@ void Context::run(Program& program, std::span<const BufferView> tensors) {
   state_->pool.note_call(call_bytes);
   state_->zeroed_pool.note_call(zeroed_bytes);
 
-  const BindGroups& groups = state_->bind_groups.get(program, slots);
-
   // wgpu finds some faults, such as a binding smaller than the shader declares, only in a whole
   // batch, so a first call goes alone. A trial batch would not do: wgpu-native never frees the
   // buffers of one that is not submitted.
-  const bool alone = !program.has_run();
-  if (alone) stream.submit();
+  state_->enqueue(program, slots, state_->bind_groups.get(program, slots), !program.has_run());
+}
 
-  for (std::size_t slot = 0; slot < slots.size(); ++slot) {
-    if (plan.slots[slot].zero_init && !plan.slots[slot].stays_zero) {
-      stream.clear(address_of(slots[slot]), plan.slots[slot].size_bytes);
+std::shared_ptr<Recording> Context::record(std::span<const ListedCall> calls,
+                                           std::span<const BufferView> buffers) {
+  return std::make_shared<Recording>(state_->device, calls, buffers);
+}
+
+void Context::replay(Recording& recording, std::span<const BufferView> buffers,
+                     const std::function<void()>& checkpoint) {
+  std::unique_lock lock(state_->mutex);
+  CommandStream& stream = state_->stream;
+  state_->device.check();
+  std::uint64_t supplied_bytes = 0;
+  for (const BufferView& view : buffers) supplied_bytes += view.size_bytes;
+  state_->pool.note_call(supplied_bytes);
+
+  bool has_submitted = false;
+  for (Recording::Call& call : recording.calls) {
+    const native::SubmissionIndex before = stream.last_submission();
+    state_->enqueue(call, buffers);
+    if (state_->timing) continue;
+    if (!has_submitted && stream.pending_dispatches() >= dispatches_in_first_submission) {
+      stream.submit();
     }
-  }
-  for (std::size_t index = 0; index < plan.passes.size(); ++index) {
-    const plan::Pass& pass = plan.passes[index];
-    stream.dispatch(program.pipeline(index), groups[index].get(), pass.workgroups);
-    const bool due = pass.submit_after || stream.pending_dispatches() >= dispatches_per_submission;
-    if (due && !alone && !state_->timing) stream.submit();
-  }
-  if (alone) {
-    at_place(plan.operator_id, [&] { stream.submit(Error::Kind::invalid_input); });
-    program.note_run();
+    if (stream.last_submission() == before) continue;
+    has_submitted = true;
+    if (!checkpoint) continue;
+    state_->keep_pace();
+    // The checkpoint may wait for a thread that is releasing a tensor.
+    lock.unlock();
+    checkpoint();
+    lock.lock();
   }
 }
 

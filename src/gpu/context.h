@@ -43,6 +43,17 @@ struct Counters {
 /// A plan with its pipelines compiled and its uniforms uploaded.
 class Program;
 
+/// One call of a list that is to be recorded.
+struct ListedCall {
+  std::shared_ptr<Program> program;  ///< If null, the first buffer is copied to the second.
+  /// Positions among the list's buffers: one for each slot, scratch included.
+  std::vector<std::size_t> buffers;
+  std::uint64_t copied_bytes = 0;
+};
+
+/// A list of calls with their bind groups made. One thread at a time may replay it.
+class Recording;
+
 /// An open device and its queue. Work takes effect in the order of the calls here, though it is
 /// submitted in batches. Safe to use from several threads. Failures are thrown as Error.
 class Context {
@@ -59,6 +70,10 @@ class Context {
 
   /// The contents are whatever the last user left. The size is rounded up to 4, and at least 4.
   [[nodiscard]] BufferView allocate(std::uint64_t size_bytes);
+  /// The same for scratch that stays zero. It is zero, and must be so again when it is released.
+  [[nodiscard]] BufferView allocate_zeroed(std::uint64_t size_bytes);
+  /// Frees the buffers that are kept for reuse.
+  void release_idle_buffers();
 
   /// Copies to the start of `destination`, padding to a multiple of 4 with zeros.
   void write(const BufferView& destination, std::span<const std::byte> bytes);
@@ -66,12 +81,22 @@ class Context {
   void read(const BufferView& source, std::span<std::byte> bytes);
   /// Copies all of `source` to the start of `destination`, which must be another buffer.
   void copy(const BufferView& source, const BufferView& destination);
+  void clear(const BufferView& destination);
 
   /// `plan` may have been made for any profile that this device can serve.
   [[nodiscard]] std::shared_ptr<Program> prepare(const plan::Plan& plan);
 
   /// Queues one call. `tensors` has a view for each slot that is not scratch, in the plan's order.
   void run(Program& program, std::span<const BufferView> tensors);
+
+  /// Empty views among `buffers`, which must come first, are left for each replay to supply.
+  [[nodiscard]] std::shared_ptr<Recording> record(std::span<const ListedCall> calls,
+                                                  std::span<const BufferView> buffers);
+
+  /// Queues the calls. If `checkpoint` is set, it is called between submissions and may throw, and
+  /// the host stays only a few submissions ahead of the GPU, so that little is left to finish.
+  void replay(Recording& recording, std::span<const BufferView> buffers,
+              const std::function<void()>& checkpoint = {});
 
   void wait();
 

@@ -8,6 +8,7 @@
 #include "core/shape.h"
 #include "lang/attributes.h"
 #include "lang/scope.h"
+#include "plan/call.h"
 
 namespace wgk::model {
 namespace {
@@ -121,6 +122,11 @@ void apply_reshapes(const package::NodeMapping& mapping, const lang::Scope& scop
   }
 }
 
+std::size_t port_named(const std::vector<plan::Slot>& ports, const std::string& name) {
+  return static_cast<std::size_t>(std::ranges::find(ports, name, &plan::Slot::name) -
+                                  ports.begin());
+}
+
 }  // namespace
 
 NodeCall map_node(const Step& step, const NodeValues& inputs, const lang::Value& group) {
@@ -159,6 +165,54 @@ NodeCall map_node(const Step& step, const NodeValues& inputs, const lang::Value&
   }
   apply_reshapes(mapping, scope, call);
   return call;
+}
+
+ResolvedCall resolve_node(const Step& step, const NodeValues& inputs, const lang::Value& group,
+                          const plan::DeviceProfile& device) {
+  const package::NodeMapping& mapping = *step.mapping;
+  NodeCall mapped = map_node(step, inputs, group);
+  ResolvedCall call{.request = {.options = std::move(mapped.options)}};
+  for (const auto& [port, value] : mapped.inputs) {
+    call.request.inputs[port] = {.dtype = value.dtype(), .shape = value.shape()};
+  }
+  for (const std::size_t position : step.host_inputs) {
+    const package::NodeInput& input = mapping.inputs[position];
+    if (input.use != package::NodeInput::Use::port) continue;
+    if (element_count(inputs[position]->shape()) > max_attribute_elements) continue;
+    call.request.inputs.at(input.name).values = to_numbers(inputs[position]->on_host());
+  }
+  call.ports = plan::resolve_call(plan::Setting(*step.package, call.request, device)).tensors;
+
+  for (std::size_t position = 0; position < inputs.size(); ++position) {
+    const package::NodeInput& input = mapping.inputs[position];
+    if (!inputs[position] || input.use != package::NodeInput::Use::port) continue;
+    call.inputs.push_back(
+        {position, port_named(call.ports, input.name), inputs[position]->shape()});
+  }
+  for (std::size_t position = 0; position < step.node.outputs.size(); ++position) {
+    if (step.node.outputs[position].empty()) continue;
+    const std::string& name = mapping.outputs[position];
+    const std::size_t port = port_named(call.ports, name);
+    if (port == call.ports.size()) fail("output {} changes an input that is left out", name);
+    const auto view = mapped.output_views.find(name);
+    call.outputs.push_back(
+        {position, port,
+         view != mapped.output_views.end() ? view->second : call.ports[port].shape});
+  }
+  return call;
+}
+
+std::vector<std::size_t> viewed_inputs(const Step& step, const ResolvedCall& call) {
+  std::vector<std::size_t> positions;
+  for (const ResolvedCall::Link& output : call.outputs) {
+    const auto view = step.mapping->views.find(call.ports[output.port].name);
+    if (view == step.mapping->views.end()) return {};
+    const auto input = std::ranges::find(call.inputs, port_named(call.ports, view->second),
+                                         &ResolvedCall::Link::port);
+    if (input == call.inputs.end()) return {};
+    positions.push_back(input->position);
+  }
+  return positions;
 }
 
 }  // namespace wgk::model

@@ -5,19 +5,39 @@
 
 #include "core/fail.h"
 #include "core/shape.h"
+#include "plan/slots.h"
 #include "runtime/device_tensor.h"
+#include "runtime/transfer.h"
 
 namespace wgk::model {
 
-Value::Value(const HostTensor& tensor)
-    : dtype_(tensor.dtype()),
-      shape_(tensor.shape()),
-      elements_(std::make_shared<Elements>(Elements{.host = tensor})) {}
+Value::Value(const HostTensor& tensor) : Value(tensor.dtype(), tensor.shape()) {
+  elements_ = std::make_shared<Elements>(Elements{.host = tensor});
+}
 
-Value::Value(const Tensor& tensor)
-    : dtype_(tensor.dtype()),
-      shape_(tensor.shape()),
-      elements_(std::make_shared<Elements>(Elements{.device = tensor})) {}
+Value::Value(const Tensor& tensor) : Value(tensor.dtype(), tensor.shape()) {
+  elements_ = std::make_shared<Elements>(Elements{.device = tensor});
+}
+
+Value::Value(std::shared_ptr<Constant> constant) : Value(constant->dtype(), constant->shape()) {
+  constant_ = std::move(constant);
+}
+
+Value Value::constant_of(const HostTensor& tensor) {
+  return Value(std::make_shared<Constant>(tensor));
+}
+
+Value Value::placeholder_for(DType dtype, Shape shape, std::size_t index) {
+  Value value(dtype, std::move(shape));
+  value.placeholder_ = index;
+  return value;
+}
+
+Value Value::revealed_placeholder(std::size_t index) const {
+  Value value(on_host());
+  value.placeholder_ = index;
+  return value;
+}
 
 Value Value::viewed_as(Shape shape) const {
   if (element_count(shape) != element_count(shape_)) {
@@ -29,18 +49,46 @@ Value Value::viewed_as(Shape shape) const {
 }
 
 HostTensor Value::on_host() const {
-  std::optional<HostTensor>& host = elements_->host;
-  if (!host) host = elements_->device->to_host();
-  if (host->shape() == shape_) return *host;
+  if (!constant_ && !elements_->host) elements_->host = elements_->device->to_host();
+  HostTensor host = constant_ ? constant_->on_host() : *elements_->host;
+  if (host.shape() == shape_) return host;
   HostTensor reshaped(dtype_, shape_);
-  std::ranges::copy(host->bytes(), reshaped.bytes().begin());
+  std::ranges::copy(host.bytes(), reshaped.bytes().begin());
   return reshaped;
 }
 
-Tensor Value::on_device(runtime::Session& session) const {
+Tensor Value::to_tensor(runtime::Session& session) const {
+  if (constant_) {
+    const plan::Slot slot = plain_slot(dtype_, shape_);
+    const auto copy = std::make_shared<runtime::DeviceTensor>(session.shared_from_this(), slot);
+    session.context().copy(bound_to(session, slot), copy->view());
+    return Tensor(copy);
+  }
   std::optional<Tensor>& device = elements_->device;
   if (!device) device = session.upload(*elements_->host);
   return device->shape() == shape_ ? *device : runtime::DeviceTensor::view_of(*device, shape_);
+}
+
+gpu::BufferView Value::bound_to(runtime::Session& session, const plan::Slot& slot) const {
+  if (constant_) {
+    Holdings holdings;
+    return constant_->on_device(session.context(), slot.storage, holdings);
+  }
+  std::optional<Tensor>& device = elements_->device;
+  if (elements_->host && slot.storage != plan::Storage{.dtype = dtype_}) {
+    gpu::BufferView view = session.context().allocate(slot.size_bytes);
+    runtime::upload(session.context(), *elements_->host, slot.storage, view);
+    return view;
+  }
+  if (!device) device = session.upload(*elements_->host);
+  runtime::DeviceTensor& tensor = *runtime::DeviceTensor::of(*device, session);
+  return tensor.suits(slot) ? tensor.view() : tensor.converted_for(slot);
+}
+
+plan::Slot plain_slot(DType dtype, Shape shape) {
+  plan::Slot slot{.dtype = dtype, .storage = {.dtype = dtype}};
+  plan::set_shape(slot, std::move(shape));
+  return slot;
 }
 
 }  // namespace wgk::model

@@ -1,29 +1,48 @@
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <optional>
+#include <vector>
 
+#include "model/constant.h"
 #include "runtime/session.h"
 #include "wgk/host_tensor.h"
 #include "wgk/tensor.h"
 
 namespace wgk::model {
 
-/// A tensor of a running model. It crosses between the host and the GPU only when it is asked
-/// for on the other side, and then once. Copies and views share their elements.
+/// A tensor of a model: a constant, the elements of one run, or, while a plan is made, a
+/// placeholder for those of any run. It crosses between the host and the GPU only when it is asked
+/// for on the other side. Copies and views share their elements.
 class Value {
  public:
   explicit Value(const HostTensor& tensor);
   explicit Value(const Tensor& tensor);
+  explicit Value(std::shared_ptr<Constant> constant);
+
+  [[nodiscard]] static Value constant_of(const HostTensor& tensor);
+  [[nodiscard]] static Value placeholder_for(DType dtype, Shape shape, std::size_t index);
+
+  /// A placeholder whose elements are this value's in every run of its plan.
+  [[nodiscard]] Value revealed_placeholder(std::size_t index) const;
 
   [[nodiscard]] DType dtype() const { return dtype_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
+  /// Null unless it is one.
+  [[nodiscard]] const std::shared_ptr<Constant>& constant() const { return constant_; }
+  [[nodiscard]] const std::optional<std::size_t>& placeholder() const { return placeholder_; }
+  [[nodiscard]] bool has_elements() const { return constant_ || elements_; }
 
   /// Throws Error unless `shape` has as many elements.
   [[nodiscard]] Value viewed_as(Shape shape) const;
 
+  // These need `has_elements`.
   [[nodiscard]] HostTensor on_host() const;
-  [[nodiscard]] Tensor on_device(runtime::Session& session) const;
+  /// A constant is copied, so that a kernel that works in place cannot change it.
+  [[nodiscard]] Tensor to_tensor(runtime::Session& session) const;
+  /// For a kernel to read as `slot`.
+  [[nodiscard]] gpu::BufferView bound_to(runtime::Session& session, const plan::Slot& slot) const;
 
  private:
   /// At least one is set. Their shapes may differ from that of a view.
@@ -32,9 +51,19 @@ class Value {
     std::optional<Tensor> device;
   };
 
+  Value(DType dtype, Shape shape) : dtype_(dtype), shape_(std::move(shape)) {}
+
   DType dtype_;
   Shape shape_;
+  std::shared_ptr<Constant> constant_;
   std::shared_ptr<Elements> elements_;
+  std::optional<std::size_t> placeholder_;
 };
+
+/// A node's inputs or outputs by position. One that the node leaves out is unset.
+using NodeValues = std::vector<std::optional<Value>>;
+
+/// How a tensor lies on the GPU unless a port asks for something else.
+[[nodiscard]] plan::Slot plain_slot(DType dtype, Shape shape);
 
 }  // namespace wgk::model

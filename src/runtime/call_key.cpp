@@ -12,12 +12,16 @@ void CallKey::add_text(std::string_view text) {
   bytes_ += text;
 }
 
+void CallKey::add_bytes(std::span<const std::byte> bytes) {
+  add_text({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+}
+
 void CallKey::add_integers(std::span<const std::int64_t> integers) {
-  add_text({reinterpret_cast<const char*>(integers.data()), integers.size_bytes()});
+  add_bytes(std::as_bytes(integers));
 }
 
 void CallKey::add_numbers(std::span<const double> numbers) {
-  add_text({reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes()});
+  add_bytes(std::as_bytes(numbers));
 }
 
 void CallKey::add_input(std::string_view name, DType dtype, const Shape& shape) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -18,13 +19,14 @@ class CallKey {
   void add_input(std::string_view name, DType dtype, const Shape& shape);
   void add_numbers(std::span<const double> numbers);
   void add_options(const CallOptions& options);
+  void add_text(std::string_view text);
+  void add_bytes(std::span<const std::byte> bytes);
 
   [[nodiscard]] const std::string& bytes() const { return bytes_; }
 
  private:
   template <typename Scalar>
   void add_scalar(Scalar value);
-  void add_text(std::string_view text);
   void add_integers(std::span<const std::int64_t> integers);
   void add_attribute(const Attribute& attribute);
   void add_attributes(const Attributes& attributes);

@@ -3,10 +3,20 @@
 #include <utility>
 
 #include "core/elements.h"
+#include "core/fail.h"
 #include "runtime/session.h"
 #include "runtime/transfer.h"
 
 namespace wgk::runtime {
+
+void copy_runs(gpu::Context& context, const gpu::BufferView& source, const Spacing& spacing,
+               const gpu::BufferView& destination, std::uint64_t stride_bytes) {
+  if (spacing.run_bytes == 0) return;
+  for (std::uint64_t run = 0; run < spacing.runs; ++run) {
+    context.copy(source.subview(run * spacing.stride_bytes, spacing.run_bytes),
+                 destination.subview(run * stride_bytes, spacing.run_bytes));
+  }
+}
 
 DeviceTensor::DeviceTensor(std::shared_ptr<Session> session, const plan::Slot& slot)
     : session_(std::move(session)),
@@ -15,23 +25,57 @@ DeviceTensor::DeviceTensor(std::shared_ptr<Session> session, const plan::Slot& s
       storage_(slot.storage),
       view_(session_->context().allocate(slot.size_bytes)) {}
 
+DeviceTensor::DeviceTensor(std::shared_ptr<Session> session, const plan::Slot& slot,
+                           gpu::BufferView view)
+    : session_(std::move(session)),
+      dtype_(slot.dtype),
+      shape_(slot.shape),
+      storage_(slot.storage),
+      view_(std::move(view)) {}
+
+DeviceTensor::DeviceTensor(std::shared_ptr<Session> session, DType dtype, Shape shape,
+                           std::shared_ptr<GrowingMemory> memory, const Spacing& spacing)
+    : session_(std::move(session)),
+      dtype_(dtype),
+      shape_(std::move(shape)),
+      storage_{.dtype = dtype},
+      growing_(std::move(memory)),
+      spacing_(spacing) {}
+
 DeviceTensor::DeviceTensor(const DeviceTensor& viewed, Shape shape)
     : session_(viewed.session_),
       dtype_(viewed.dtype_),
       shape_(std::move(shape)),
       storage_(viewed.storage_),
-      view_(viewed.view_) {}
+      view_(viewed.view()) {}
 
 Tensor DeviceTensor::view_of(const Tensor& tensor, Shape shape) {
   return Tensor(std::make_shared<DeviceTensor>(*tensor.state_, std::move(shape)));
 }
 
+const std::shared_ptr<DeviceTensor>& DeviceTensor::of(const Tensor& tensor,
+                                                      const Session& session) {
+  if (&tensor.state_->session() != &session) {
+    fail("the tensor is on another Device\n  move it with to_host() and upload()");
+  }
+  return tensor.state_;
+}
+
+const gpu::BufferView& DeviceTensor::view() const {
+  if (!growing_) return view_;
+  std::call_once(gathered_, [&] {
+    view_ = session_->context().allocate(spacing_.runs * spacing_.run_bytes);
+    copy_runs(session_->context(), growing_->view, spacing_, view_, spacing_.run_bytes);
+  });
+  return view_;
+}
+
 void DeviceTensor::write(const HostTensor& tensor) {
-  upload(session_->context(), tensor, storage_, view_);
+  upload(session_->context(), tensor, storage_, view());
 }
 
 void DeviceTensor::read(HostTensor& tensor) const {
-  download(session_->context(), view_, storage_, tensor);
+  download(session_->context(), view(), storage_, tensor);
 }
 
 HostTensor DeviceTensor::to_host() const {
@@ -63,6 +107,8 @@ std::vector<double> DeviceTensor::numbers() {
 
 void DeviceTensor::forget_copies() {
   const std::scoped_lock lock(copies_mutex_);
+  view_ = view();
+  growing_.reset();
   converted_ = {};
   numbers_.reset();
 }

@@ -153,11 +153,7 @@ std::shared_ptr<DeviceTensor> Operator::bind_in_place(const plan::Slot& port,
 
 std::shared_ptr<DeviceTensor> Operator::resident(const Input& input) const {
   const auto* tensor = std::get_if<Tensor>(&input);
-  if (tensor == nullptr) return nullptr;
-  if (&tensor->state_->session() != session_.get()) {
-    fail("the tensor is on another Device\n  move it with to_host() and upload()");
-  }
-  return tensor->state_;
+  return tensor != nullptr ? DeviceTensor::of(*tensor, *session_) : nullptr;
 }
 
 }  // namespace wgk::runtime

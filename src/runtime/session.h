@@ -25,6 +25,10 @@ class Session : public std::enable_shared_from_this<Session> {
   [[nodiscard]] tuning::TunedPlan plan(const package::Package& package,
                                        const plan::Request& request) const;
 
+  [[nodiscard]] const std::function<void(std::string_view)>& warning_handler() const {
+    return warn_;
+  }
+
   /// Passes on the package's warnings.
   [[nodiscard]] Kernel kernel(package::PackagePtr package);
 

@@ -45,7 +45,8 @@ def test_a_graph_with_constants_computed_shapes_and_views(wgk, save):
 
     report = wgk.json(*RUN)
     assert np.load(wgk.folder / "y.npy").tolist() == [[[10, 11, 12, 12], [13, 14, 15, 15]]]
-    assert set(report) == {"model", "adapter", "outputs"}
+    costs = {"load_seconds", "first_run_seconds", "gpu_memory"}
+    assert set(report) == {"model", "adapter", "outputs", *costs}
     assert report["outputs"]["y"]["file"] == "y.npy"
     assert report["outputs"]["sizes"]["dtype"] == "int64"
 

@@ -1,12 +1,12 @@
-#include "model/model.h"
-
 #include <limits>
 
 #include <gmock/gmock.h>
 
 #include "lang/attributes.h"
 #include "lang/json.h"
+#include "model/load.h"
 #include "model/node_call.h"
+#include "model/session/routine.h"
 #include "package/rules.h"
 #include "support/error_message.h"
 
@@ -33,7 +33,9 @@ Graph graph_of(std::vector<Node> nodes) {
 }
 
 std::string refusal_of(std::vector<Node> nodes) {
-  return testing::error_message([&] { return make_model(graph_of(std::move(nodes))); });
+  const std::string message =
+      testing::error_message([&] { return check_graph("m", graph_of(std::move(nodes))); });
+  return message.substr(std::string_view("m: ").size());
 }
 
 TEST(Model, ListsAllThatItLacksAtOnce) {
@@ -60,33 +62,31 @@ TEST(Model, RefusesAMalformedGraph) {
   EXPECT_EQ(refusal_of({}), "nothing makes the output \"y\"");
 }
 
-TEST(Model, HoldsAConstantNodeExactlyAndRunsNothingForIt) {
+TEST(Routine, HoldsAConstantNodeExactlyAndRunsNothingForIt) {
   constexpr std::int64_t largest = std::numeric_limits<std::int64_t>::max();
   Node constant = make_node("Constant", {}, {"y"});
   constant.attributes["value_ints"] = {.tensor = integers({1}, {largest})};
 
-  const Model model = make_model(graph_of({constant}));
+  const Routine routine = make_routine(graph_of({constant}));
 
-  EXPECT_TRUE(model.steps.empty());
-  EXPECT_EQ(model.constants.at("y").elements<std::int64_t>().front(), largest);
+  EXPECT_TRUE(routine.instructions.empty());
+  const Value& y = *routine.constants.at(routine.outputs.front());
+  EXPECT_EQ(y.on_host().elements<std::int64_t>().front(), largest);
 }
 
-TEST(Model, FreesEachTensorAfterItsLastReader) {
-  using ::testing::UnorderedElementsAre;
-  const Model model = make_model(
+TEST(Routine, KnowsEachTensorsLastReader) {
+  const Routine routine = make_routine(
       graph_of({make_node("Identity", {"x"}, {"a"}), make_node("Size", {"a"}, {"unread"}),
                 make_node("Add", {"a", "x"}, {"y"})}));
-  EXPECT_THAT(model.steps[0].last_uses, UnorderedElementsAre());
-  EXPECT_THAT(model.steps[1].last_uses, UnorderedElementsAre("unread"));
-  EXPECT_THAT(model.steps[2].last_uses, UnorderedElementsAre("a", "x"));
+  EXPECT_THAT(routine.needed_until, ::testing::ElementsAre(3, 3, 0, 4));
 }
 
 TEST(Model, HoldsInputsToTheirDeclarations) {
-  const Model model = make_model(graph_of({make_node("Identity", {"x"}, {"y"})}));
-  const auto complaint = [&](const HostTensors& inputs) {
-    return testing::error_message([&] { check_inputs(model, inputs); });
+  const CheckedGraph model = check_graph("m", graph_of({make_node("Identity", {"x"}, {"y"})}));
+  const auto complaint = [&](const Inputs& inputs) {
+    return testing::error_message([&] { check_inputs(model.inputs, inputs); });
   };
-  EXPECT_NO_THROW(check_inputs(model, {{"x", HostTensor(DType::float32, {7, 3})}}));
+  EXPECT_NO_THROW(check_inputs(model.inputs, {{"x", HostTensor(DType::float32, {7, 3})}}));
   EXPECT_EQ(complaint({{"x", HostTensor(DType::float32, {3})}}),
             "input x is float32 [3], but the model takes float32 [batch, 3]");
   EXPECT_EQ(complaint({{"x", HostTensor(DType::int8, {1, 3})}}),

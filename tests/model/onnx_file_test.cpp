@@ -6,7 +6,7 @@
 
 #include "core/elements.h"
 #include "core/files.h"
-#include "model/model.h"
+#include "model/load.h"
 #include "support/error_message.h"
 #include "support/temporary_folder.h"
 
@@ -131,7 +131,7 @@ TEST(OnnxFile, LoadsOrRefusesAFileWithAnyBitFlipped) {
     std::string damaged = whole;
     damaged[bit / 8] = static_cast<char>(damaged[bit / 8] ^ (1 << bit % 8));
     try {
-      EXPECT_EQ(make_model(parse_onnx(damaged)).steps.size(), 1) << bit;
+      EXPECT_EQ(check_graph("m", parse_onnx(damaged)).graph.nodes.size(), 1) << bit;
     } catch (const Error&) {
       ++refused;
     }

@@ -15,8 +15,8 @@
 
 #include "core/tensor_file.h"
 #include "lang/json.h"
+#include "model/engine.h"
 #include "model/onnx_file.h"
-#include "model/runner.h"
 #include "wgk/error.h"
 
 namespace {
@@ -32,17 +32,17 @@ lang::Object run_case(const fs::path& folder, const fs::path& results,
                                    {"types", lang::Value::list_of(lacks.types)},
                                    {"features", lang::Value::list_of(lacks.features)}}}};
   }
-  const model::Model model = model::make_model(std::move(graph));
-  model::HostTensors inputs;
-  for (const model::GraphInput& input : model.inputs) {
+  model::Engine engine(session, model::check_graph("model.onnx", std::move(graph)));
+  Inputs inputs;
+  for (const TensorDeclaration& input : engine.inputs()) {
     const fs::path file = folder / fmt::format("input_{}.npy", inputs.size());
     inputs.emplace(input.name, read_tensor_file(file, input.name));
   }
-  const model::HostTensors outputs = model::Runner(model, session).run(inputs);
+  const Outputs outputs = engine.run(inputs);
   std::vector<TensorToWrite> files;
-  for (const std::string& name : model.outputs) {
+  for (const TensorDeclaration& output : engine.outputs()) {
     const std::string file = fmt::format("{}_{}.npy", folder.filename().string(), files.size());
-    files.push_back({results / file, name, outputs.at(name)});
+    files.push_back({results / file, output.name, outputs.at(output.name).to_host()});
   }
   write_tensor_files(files);
   return {};

@@ -1,0 +1,64 @@
+#include "model/engine.h"
+
+#include <utility>
+
+#include "core/fail.h"
+#include "runtime/device_tensor.h"
+
+namespace wgk::model {
+
+Engine::Engine(std::shared_ptr<runtime::Session> session, CheckedGraph checked,
+               Optimisation optimisation)
+    : tidier_{session},
+      name_(std::move(checked.name)),
+      inputs_(std::move(checked.inputs)),
+      outputs_(std::move(checked.outputs)),
+      executor_(std::move(session)) {
+  (void)optimisation;
+  routine_ = at_place(name_, [&] { return make_routine(checked.graph); });
+}
+
+Outputs Engine::run(const Inputs& inputs, const Watch& watch) {
+  const std::scoped_lock lock(mutex_);
+  return at_place(name_, [&] {
+    const std::vector<Value> values = executor_.run(routine_, values_of(inputs), watch);
+    Outputs outputs;
+    for (std::size_t index = 0; index < values.size(); ++index) {
+      outputs.emplace(outputs_[index].name, values[index].to_tensor(executor_.session()));
+    }
+    return outputs;
+  });
+}
+
+std::vector<Value> Engine::values_of(const Inputs& inputs) const {
+  check_inputs(inputs_, inputs);
+  std::vector<Value> values;
+  values.reserve(inputs_.size());
+  for (const TensorDeclaration& input : inputs_) {
+    const auto given = inputs.find(input.name);
+    if (given == inputs.end()) {
+      values.push_back(*routine_.constants[routine_.inputs[values.size()]]);
+    } else if (const auto* tensor = std::get_if<Tensor>(&given->second)) {
+      at_place(input.name,
+               [&] { std::ignore = runtime::DeviceTensor::of(*tensor, executor_.session()); });
+      values.emplace_back(*tensor);
+    } else {
+      values.emplace_back(std::get<HostTensor>(given->second));
+    }
+  }
+  return values;
+}
+
+ModelMemory Engine::memory() const {
+  const std::scoped_lock lock(mutex_);
+  return {.weights_bytes = weights_bytes(routine_),
+          .largest_live_set_bytes = executor_.largest_live_set_bytes(),
+          .peak_bytes = executor_.peak_bytes()};
+}
+
+std::uint64_t Engine::plans_made() const {
+  const std::scoped_lock lock(mutex_);
+  return executor_.plans_made();
+}
+
+}  // namespace wgk::model

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace wgk::model {
+
+/// Memory that is in use from one call to another, both included.
+struct Lifetime {
+  std::uint64_t size_bytes = 0;
+  std::size_t first_call = 0;
+  std::size_t last_call = 0;
+};
+
+struct BufferReuse {
+  std::vector<std::uint64_t> sizes_bytes;  ///< Of the buffers, largest first.
+  std::vector<std::size_t> buffers;        ///< For each lifetime.
+};
+
+/// Lets lifetimes that do not meet share a buffer. Buffers are shared whole, since WebGPU refuses a
+/// dispatch that reads one range of a buffer and writes another.
+[[nodiscard]] BufferReuse reuse_buffers(std::span<const Lifetime> lifetimes);
+
+/// The most bytes that are in use during any one call.
+[[nodiscard]] std::uint64_t largest_live_set(std::span<const Lifetime> lifetimes);
+
+}  // namespace wgk::model
