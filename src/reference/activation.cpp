@@ -48,6 +48,14 @@ double logistic_of(double x) {
   return 1 / (1 + std::exp(-x));
 }
 
+double softplus_of(double x) {
+  return x > 40 ? x : std::log1p(std::exp(x));
+}
+
+double softsign_of(double x) {
+  return x / (1 + std::abs(x));
+}
+
 double hard_swish_of(double x) {
   return x * std::clamp(x / 6 + 0.5, 0.0, 1.0);
 }

@@ -7,6 +7,8 @@
 namespace wgk::reference {
 
 [[nodiscard]] double logistic_of(double x);
+[[nodiscard]] double softplus_of(double x);
+[[nodiscard]] double softsign_of(double x);
 [[nodiscard]] double hard_swish_of(double x);
 [[nodiscard]] double gelu_of(double x);
 [[nodiscard]] double tanh_gelu_of(double x);

@@ -24,6 +24,18 @@ std::int64_t as_integer(const Attribute& attribute, std::string_view name) {
   return static_cast<std::int64_t>(number);
 }
 
+template <typename Item>
+std::optional<std::vector<Item>> list_attribute(const Call& call, std::string_view name,
+                                                std::string_view expected) {
+  const auto found = call.attrs.find(name);
+  if (found == call.attrs.end()) return std::nullopt;
+  std::vector<Item> items;
+  for (const Attribute& item : as<Attribute::List>(found->second, name, expected)) {
+    items.push_back(as<Item>(item, name, expected));
+  }
+  return items;
+}
+
 }  // namespace
 
 const HostTensor* optional_input(const Call& call, std::string_view name) {
@@ -72,13 +84,11 @@ std::optional<double> number_attribute(const Call& call, std::string_view name) 
 }
 
 std::optional<std::vector<double>> numbers_attribute(const Call& call, std::string_view name) {
-  const auto found = call.attrs.find(name);
-  if (found == call.attrs.end()) return std::nullopt;
-  std::vector<double> numbers;
-  for (const Attribute& item : as<Attribute::List>(found->second, name, "a list of numbers")) {
-    numbers.push_back(as<double>(item, name, "a number"));
-  }
-  return numbers;
+  return list_attribute<double>(call, name, "a list of numbers");
+}
+
+std::optional<std::vector<std::string>> strings_attribute(const Call& call, std::string_view name) {
+  return list_attribute<std::string>(call, name, "a list of strings");
 }
 
 std::optional<std::string> string_attribute(const Call& call, std::string_view name) {

@@ -28,6 +28,8 @@ using Integers = std::vector<std::int64_t>;
 [[nodiscard]] std::optional<std::vector<double>> numbers_attribute(const Call& call,
                                                                    std::string_view name);
 [[nodiscard]] std::optional<std::string> string_attribute(const Call& call, std::string_view name);
+[[nodiscard]] std::optional<std::vector<std::string>> strings_attribute(const Call& call,
+                                                                        std::string_view name);
 
 /// A list of exactly `count` integers. If the call leaves it out, each is `fallback`.
 [[nodiscard]] Integers per_axis_attribute(const Call& call, std::string_view name,

@@ -64,16 +64,8 @@ double inverse_of(double x) {
   return 1 / x;
 }
 
-double softplus_of(double x) {
-  return x > 40 ? x : std::log1p(std::exp(x));
-}
-
 double mish_of(double x) {
   return x * std::tanh(softplus_of(x));
-}
-
-double softsign_of(double x) {
-  return x / (1 + std::abs(x));
 }
 
 Tensors absolute(const Call& call) {
