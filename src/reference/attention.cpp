@@ -106,7 +106,7 @@ Attention multi_head_operands(const Call& call, std::int64_t heads) {
           .value = pick_heads(*key, heads, key->shape().back(), 1, 2)};
 }
 
-void add_projection_bias(Attention& attention, const HostTensor& bias) {
+void add_projection_bias(Attention& attention, const HostTensor& bias, bool only_to_query) {
   const std::vector<double> biases = to_numbers(bias);
   std::int64_t first = 0;
   for (Heads* operand : {&attention.query, &attention.key, &attention.value}) {
@@ -115,6 +115,7 @@ void add_projection_bias(Attention& attention, const HostTensor& bias) {
       for (double& element : row) element += biases.at(index++);
     });
     operand->round_to(bias.dtype());
+    if (only_to_query) return;
     first += operand->heads() * operand->size();
   }
 }
@@ -138,7 +139,10 @@ std::int64_t head_count(const Call& call, std::string_view name) {
 
 Tensors multi_head_attention(const Call& call) {
   Attention attention = multi_head_operands(call, head_count(call, "num_heads"));
-  if (const HostTensor* bias = optional_input(call, "biasT")) add_projection_bias(attention, *bias);
+  if (const HostTensor* bias = optional_input(call, "biasT")) {
+    const HostTensor* key = optional_input(call, "keyT");
+    add_projection_bias(attention, *bias, key != nullptr && key->shape().size() == 4);
+  }
   const std::int64_t new_keys = attention.key.tokens();
   prepend_past(attention.key, call, "pastKeyT");
   prepend_past(attention.value, call, "pastValueT");

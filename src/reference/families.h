@@ -25,6 +25,7 @@ Family generators_family();
 Family indexing_family();
 Family integer_product_family();
 Family layout_family();
+Family linear_attention_family();
 Family matmul_family();
 Family normalization_family();
 Family pad_family();

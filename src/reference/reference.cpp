@@ -16,6 +16,7 @@ Function find(std::string_view operator_id) {
       indexing_family(),
       integer_product_family(),
       layout_family(),
+      linear_attention_family(),
       matmul_family(),
       normalization_family(),
       pad_family(),
