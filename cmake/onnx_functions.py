@@ -22,7 +22,7 @@ from onnx.defs import OpSchema
 ANY = 7777
 # Stands for the first input's type. A body for it also widens its sums where the others would not.
 ANY_FLOAT = TensorProto.FLOAT16
-LOSS = {"reduction": ["none", "sum", "mean"], "ignore_index": [ANY]}
+LOSS: dict[str, Sequence[Any]] = {"reduction": ["none", "sum", "mean"], "ignore_index": [ANY]}
 
 # ONNX makes these operators' bodies for a given node. Here are the values of each attribute that
 # shapes the body. An operator that also depends on its inputs' shapes cannot be listed.
@@ -111,8 +111,10 @@ def functions_of(schema: OpSchema, opsets: dict[str, str]) -> Iterator[FunctionP
 
 def main() -> None:
     library = onnx.ModelProto(ir_version=onnx.IR_VERSION)
-    schemas = onnx.defs.get_all_schemas_with_history()
-    schemas.sort(key=lambda schema: (schema.domain, schema.name, schema.since_version))
+    schemas = sorted(
+        onnx.defs.get_all_schemas_with_history(),
+        key=lambda schema: (schema.domain, schema.name, schema.since_version),
+    )
     for schema, later in zip(schemas, [*schemas[1:], None], strict=True):
         opsets = {"from opset": str(schema.since_version)}
         if later and (later.domain, later.name) == (schema.domain, schema.name):

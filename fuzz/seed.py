@@ -103,7 +103,7 @@ def models() -> Iterator[bytes]:
     yield model.SerializeToString()
     onnx.external_data_helper.set_external_data(model.graph.initializer[-1], "data.bin", 0, 4096)
     model.graph.initializer[-1].ClearField("raw_data")
-    parts = {"values": np.float32([1, 2]), "indices": np.array([[0, 1], [2, 0]])}
+    parts = {"values": np.ones(2, np.float32), "indices": np.array([[0, 1], [2, 0]])}
     values, indices = (onnx.numpy_helper.from_array(part, name) for name, part in parts.items())
     model.graph.sparse_initializer.append(onnx.helper.make_sparse_tensor(values, indices, [3, 2]))
     yield model.SerializeToString()

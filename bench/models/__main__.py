@@ -1,4 +1,4 @@
-"""python bench/models export|prove|compare. See docs/model-benchmark.md."""
+"""python bench/models export|prove|compare. See docs/real-models.md."""
 
 import importlib
 import sys

@@ -65,6 +65,14 @@ class Model:
         return inputs
 
 
+def seeded_weight(name: str, shape: tuple[int, ...], middle: float, reach: float) -> Array:
+    """Uniform within `reach` of `middle`, and the same in every process."""
+    values = np.random.default_rng(list(name.encode())).random(shape, np.float32)
+    values *= 2 * reach
+    values += middle - reach
+    return values
+
+
 def _layers(count: int, width: int, heads: int, **others: Any) -> dict[str, Any]:
     return {"num_hidden_layers": count, "hidden_size": width, "num_attention_heads": heads} | others
 
@@ -114,7 +122,7 @@ SMOLLM = Model(
 FULL = [MINILM, RESNET, VIT, WHISPER, GPT2, SMOLLM]
 
 
-def _small(name: str, like: Model, size: int, architecture: str = "", **config: Any) -> Model:
+def _small(name: str, like: Model, size: int, architecture: str = "", /, **config: Any) -> Model:
     return replace(
         like,
         name=f"small-{name}",

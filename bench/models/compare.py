@@ -1,6 +1,8 @@
 """Times whole models on wgk, ONNX Runtime WebGPU and PyTorch CUDA, and checks that they agree."""
 
 import argparse
+import contextlib
+import itertools
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -11,7 +13,7 @@ from files import write_json, write_text
 from models import on_wgk
 from models.catalogue import BY_NAME, FULL, Model, Tensors
 from models.exported import BUILD, export_missing
-from models.report import ONNXRUNTIME, RUNTIMES, VERSION, WGK, Case, Run, tables
+from models.report import ONNXRUNTIME, PYTORCH, RUNTIMES, VERSION, WGK, Case, Run, tables
 from models.worker import Worker
 from models.workload import Timing, Workload, token_feed
 from peers import Array
@@ -42,28 +44,52 @@ def judge(timing: Timing, expected: Array) -> Run:
     return Run(difference=difference, **figures)
 
 
-def run_case(work: Workload, runtimes: list[str], peers: dict[str, Worker], timeout: float) -> Case:
-    batch = len(next(iter(work.feeds[0].values())))
-    case = Case(work.model.name, batch, work.model.kind == "decoder")
-    expected = None
-    # A peer comes first, so that a wrong result of wgk's costs wgk its figures.
-    for runtime in sorted(runtimes, key=lambda name: name == WGK):
+class Comparison:
+    """Saves its results after each run."""
+
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.cases: dict[tuple[str, int], Case] = {}
+        self._options = options
+        self._peers = {
+            name: Worker(f"models.on_{name}") for name in options.runtimes if name != WGK
+        }
+        self._versions: dict[str, str] = {}
+        self._expected: dict[tuple[str, int], Array] = {}
+
+    def run(self, model: Model, path: Path, batch: int, runtime: str) -> None:
+        key, options = (model.name, batch), self._options
+        work = Workload(model, path, feeds_of(model, batch), options.seconds, options.pretrained)
         try:
-            if runtime == WGK:
-                timing = on_wgk.measure(work, timeout)
-            else:
-                timing = peers[runtime].call("measure", work, timeout)
-            expected = timing.outputs[-1] if expected is None else expected
-            case.runs[runtime] = judge(timing, expected)
+            timing = self._measure(work, runtime)
+            run = judge(timing, self._expected.setdefault(key, timing.outputs[-1]))
         except RuntimeError as error:
-            case.runs[runtime] = Run(str(error))
-        if runtime == ONNXRUNTIME:
-            peers[runtime].restart()  # Like wgk, it loads each case with no pipeline compiled.
-        run = case.runs[runtime]
-        print(
-            f"{case.model} {batch} {runtime}: {run.problem or f'{run.ms:.3f} ms'}", file=sys.stderr
-        )
-    return case
+            run = Run(str(error))
+        self.cases.setdefault(key, Case(*key, model.kind == "decoder")).runs[runtime] = run
+        print(model.name, batch, runtime, run.problem or f"{run.ms:.3f} ms", file=sys.stderr)
+        self._save()
+
+    def close(self) -> None:
+        for peer in self._peers.values():
+            peer.close()
+
+    def _measure(self, work: Workload, runtime: str) -> Timing:
+        timeout = self._options.timeout
+        if runtime == WGK:
+            return on_wgk.measure(work, timeout)
+        peer = self._peers[runtime]
+        try:
+            timing: Timing = peer.call("measure", work, timeout)
+            self._versions[runtime] = peer.describe(timeout)
+            return timing
+        finally:
+            if runtime == ONNXRUNTIME:
+                peer.restart()  # Like wgk, it loads each case with no pipeline compiled.
+
+    def _save(self) -> None:
+        cases, folder = list(self.cases.values()), self._options.out
+        head = {"version": VERSION, "pretrained": self._options.pretrained, "peers": self._versions}
+        write_json(folder / "models.json", head | {"cases": [asdict(case) for case in cases]})
+        write_text(folder / "models.md", tables(cases))
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
@@ -87,25 +113,12 @@ def main(arguments: list[str]) -> int:
     options = parse(arguments)
     models = [BY_NAME[name] for name in options.names] or FULL
     paths = export_missing(models, options.models, pretrained=options.pretrained)
-    peers = {name: Worker(f"models.on_{name}") for name in options.runtimes if name != WGK}
-    versions: dict[str, str] = {}
-    cases: list[Case] = []
-    try:
-        for batch in options.batches:
-            for model in models:
-                feeds = feeds_of(model, batch)
-                work = Workload(
-                    model, paths[model.name], feeds, options.seconds, options.pretrained
-                )
-                cases.append(run_case(work, options.runtimes, peers, options.timeout))
-                for name in peers.keys() - versions.keys():
-                    if not cases[-1].runs[name].problem:
-                        versions[name] = peers[name].describe(options.timeout)
-                document = {"version": VERSION, "pretrained": options.pretrained, "peers": versions}
-                write_json(options.out / "models.json", document | {"cases": [*map(asdict, cases)]})
-                write_text(options.out / "models.md", tables(cases))
-    finally:
-        for peer in peers.values():
-            peer.close()
+    with contextlib.closing(Comparison(options)) as comparison:
+        # The first to run a case is its judge. PyTorch comes last, being slow to start.
+        for runtimes in ((ONNXRUNTIME, WGK), (PYTORCH,)):
+            for batch, model, runtime in itertools.product(options.batches, models, runtimes):
+                if runtime in options.runtimes:
+                    comparison.run(model, paths[model.name], batch, runtime)
+    cases = list(comparison.cases.values())
     print(tables(cases), end="")
     return int(any(run.problem for case in cases for run in case.runs.values()))

@@ -6,7 +6,7 @@ import torch
 import transformers
 from transformers.initialization import no_init_weights
 
-from models.catalogue import Model
+from models.catalogue import Model, seeded_weight
 
 # For exports. SDPA's has an IsNaN in each layer, which ONNX Runtime would run on the CPU.
 EAGER = "eager"
@@ -50,7 +50,6 @@ class Network(torch.nn.Module):  # type: ignore[misc]
 
 def _randomise(module: Any) -> None:
     """Seeded weights that keep activations near 1. No bias is 0, which would hide a lost one."""
-    random = torch.Generator().manual_seed(1)
     for name, tensor in module.state_dict().items():
         if not tensor.is_floating_point():
             continue
@@ -62,4 +61,4 @@ def _randomise(module: Any) -> None:
             middle, reach = 0, (3 * gain / fan_in) ** 0.5
         else:
             middle, reach = int(name.endswith(("weight", "running_var"))), 0.2
-        tensor.uniform_(middle - reach, middle + reach, generator=random)
+        tensor.copy_(torch.from_numpy(seeded_weight(name, tensor.shape, middle, reach)))

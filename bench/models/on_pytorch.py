@@ -1,13 +1,12 @@
 """A model in PyTorch's eager mode on CUDA, in full float32."""
 
-import functools
 from collections.abc import Iterator
 from dataclasses import replace
 
 import torch
 
 from models.networks import Network
-from models.workload import Timing, Workload, time_passes
+from models.workload import Pass, Timing, Workload, time_passes
 from peers import Array
 from peers.pytorch_cuda import Peer
 
@@ -19,9 +18,12 @@ def describe() -> str:
 def measure(work: Workload) -> Timing:
     torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
     torch.backends.cudnn.benchmark = True
-    network = Network(work.model, pretrained=work.pretrained).cuda()
-    timing = time_passes(lambda: functools.partial(_run_pass, network, work), work.seconds)
-    del network
+
+    def load() -> Pass:
+        network = Network(work.model, pretrained=work.pretrained).cuda()
+        return lambda: _run_pass(network, work)
+
+    timing = time_passes(load, work.seconds)
     torch.cuda.empty_cache()
     return replace(timing, outputs=timing.outputs[-1:], load_seconds=None)  # It reads no ONNX file.
 

@@ -200,7 +200,8 @@ def test_a_bad_function_is_refused(wgk, nodes, functions, expected):
     [
         "s = Constant <value_ints = [4, 1]> ()  y = CenterCropPad (x, s)",
         "s = Constant <value_ints = [2]> ()  y = CenterCropPad <axes = [-1]> (x, s)",
-        "t = Constant <value_ints = [2, 0]> ()  y = SoftmaxCrossEntropyLoss <ignore_index = 2> (x, t)",
+        "t = Constant <value_ints = [2, 0]> () "
+        "y = SoftmaxCrossEntropyLoss <ignore_index = 2> (x, t)",
     ],
 )
 def test_an_operator_without_a_package_runs_as_its_function_body(wgk, nodes):
