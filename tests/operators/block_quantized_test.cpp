@@ -1,0 +1,216 @@
+#include <cmath>
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "core/elements.h"
+#include "core/shape.h"
+#include "operators/operator_test.h"
+#include "support/error_message.h"
+
+namespace wgk::testing {
+namespace {
+
+/// Whole numbers from `low` to `high`, times `unit`.
+HostTensor drawn_multiples(Draws& draws, DType dtype, const Shape& shape, std::int64_t low,
+                           std::int64_t high, double unit = 1) {
+  std::vector<double> values(element_count(shape));
+  for (double& value : values) value = static_cast<double>(draws.between(low, high)) * unit;
+  HostTensor drawn(dtype, shape);
+  write_elements(drawn, 0, values);
+  return drawn;
+}
+
+enum class ZeroPoints { none, packed, floating };
+
+struct BlockProduct {
+  std::int64_t rows;
+  std::int64_t depth;
+  std::int64_t columns;
+  std::int64_t bits = 4;
+  std::int64_t block_size = 32;
+  DType dtype = DType::float32;
+  ZeroPoints zero_points = ZeroPoints::none;
+  bool bias = false;
+  bool regrouped = false;
+};
+
+/// The results are about 1. Every 32 activations are multiples of the 127th part of their largest,
+/// so that accuracy_level 4 loses nothing.
+OperatorCall drawn_block_product(Draws& draws, const BlockProduct& product) {
+  const auto [rows, depth, columns, bits, block_size, dtype, zero_points, bias, regrouped] =
+      product;
+  const std::int64_t blocks = ceil_div(depth, block_size);
+  const std::int64_t codes = std::int64_t{1} << bits;
+  HostTensor a = drawn_multiples(draws, dtype, {rows, depth}, -127, 127, 0x1p-7);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    for (std::int64_t first = 0; first < depth; first += 32) {
+      const std::int64_t k = draws.between(first, std::min(first + 32, depth) - 1);
+      write_elements(a, row * depth + k, std::vector{k % 2 ? -127.0 / 128 : 127.0 / 128});
+    }
+  }
+  const double unit = 1 / (static_cast<double>(codes) * 50 * std::sqrt(depth + 1));
+  OperatorCall call{
+      "com.microsoft.MatMulNBits",
+      {{"aT", a},
+       {"bT",
+        drawn_multiples(draws, DType::uint8, {columns, blocks, block_size * bits / 8}, 0, 255)},
+       {"scalesT", drawn_multiples(draws, dtype, {columns, blocks}, -100, 100, unit)}},
+      {{"K", depth},
+       {"N", columns},
+       {"bits", bits},
+       {"block_size", block_size},
+       {"accuracy_level", 4}}};
+  if (zero_points == ZeroPoints::packed) {
+    call.inputs.emplace(
+        "zeroPointsT",
+        drawn_multiples(draws, DType::uint8, {columns * ceil_div<std::int64_t>(blocks * bits, 8)},
+                        0, 255));
+  } else if (zero_points == ZeroPoints::floating) {
+    call.inputs.emplace("zeroPointsT",
+                        drawn_multiples(draws, dtype, {columns, blocks}, 0, 10 * codes, 0.1));
+  }
+  if (bias) call.inputs.emplace("biasT", draws.values(dtype, {columns}));
+  if (regrouped)
+    call.inputs.emplace("gIdxT", drawn_multiples(draws, DType::int32, {depth}, -1, blocks));
+  return call;
+}
+
+plan::DeviceProfile binding_at_most(std::uint64_t bytes) {
+  plan::DeviceProfile profile = device().profile();
+  profile.limits.max_storage_buffer_binding_size = bytes;
+  return profile;
+}
+
+TEST(MatMulNBits, MatchesTheReferenceOnRandomShapes) {
+  Draws draws(41);
+  const bool software = device().profile().is_fallback_adapter;
+  for (int round = 0; round < rounds(9); ++round) {
+    const auto block_size = draws.one_of<std::int64_t>({16, 32, 32, 64, 128, 256});
+    const BlockProduct product{
+        .rows = draws.size(software ? 20 : 300),
+        .depth = draws.between(0, 1) ? block_size * draws.size(20) : draws.size(700),
+        .columns = draws.size(software ? 70 : 700),
+        .bits = std::int64_t{2} << round % 3,
+        .block_size = block_size,
+        .dtype = draws.one_of(float_types()),
+        .zero_points = static_cast<ZeroPoints>(round / 3 % 3),
+        .bias = draws.between(0, 1) == 0,
+        .regrouped = round % 5 == 4};
+    expect_reference_output(drawn_block_product(draws, product));
+  }
+}
+
+TEST(MatMulNBits, SplitsTheSumAmongWorkgroups) {
+  Draws draws(42);
+  OperatorCall call =
+      drawn_block_product(draws, {.rows = 70, .depth = 200, .columns = 9, .bias = true});
+  call.tunables = {{"SPLIT_K", 3}};
+  expect_output(call, reference_output(call), device().profile());
+}
+
+TEST(MatMulNBits, ReadsWeightsThatAreTooLargeToBind) {
+  Draws draws(43);
+  const OperatorCall call = drawn_block_product(
+      draws,
+      {.rows = 1, .depth = 96, .columns = 301, .zero_points = ZeroPoints::packed, .bias = true});
+  expect_output(call, reference_output(call), binding_at_most(8192));
+}
+
+TEST(MatMulNBits, SumsFloat16InFloat32) {
+  if (float_types().size() == 1) GTEST_SKIP() << "the device lacks float16";
+  // The first half of the sum is far beyond the largest float16, and the second takes it back.
+  std::vector<double> scales(16, 64);
+  scales.resize(31, -64);
+  scales.push_back(-63);
+  expect_output({"com.microsoft.MatMulNBits",
+                 {{"aT", tensor({1024}, {127}, DType::float16)},
+                  {"bT", tensor({1, 32, 16}, {0x99}, DType::uint8)},
+                  {"scalesT", tensor({32}, scales, DType::float16)}},
+                 {{"K", 1024}, {"N", 1}, {"block_size", 32}, {"accuracy_level", 4}}},
+                tensor({1}, {32 * 127}, DType::float16));
+}
+
+TEST(MatMulNBits, KeepsANaNInItsRow) {
+  Draws draws(44);
+  OperatorCall call = drawn_block_product(draws, {.rows = 2, .depth = 40, .columns = 3});
+  write_elements(call.inputs.at("aT"), 40, std::vector{nan});
+  expect_output(call, reference_output(call), device().profile());
+}
+
+TEST(MatMulNBits, TakesEmptyTensors) {
+  Draws draws(45);
+  for (const BlockProduct& product : {BlockProduct{.rows = 0, .depth = 32, .columns = 3},
+                                      {.rows = 2, .depth = 32, .columns = 0},
+                                      {.rows = 2, .depth = 0, .columns = 3, .bias = true}}) {
+    expect_reference_output(drawn_block_product(draws, product));
+  }
+}
+
+TEST(MatMulNBits, ReachesColumnsBeyond65535Workgroups) {
+  Draws draws(46);
+  OperatorCall call =
+      drawn_block_product(draws, {.rows = 1, .depth = 3, .columns = 65537, .block_size = 16});
+  call.tunables = {{"WORKGROUP_SIZE", 1}, {"COLUMNS", 1}};
+  expect_output(call, reference_output(call), device().profile());
+}
+
+TEST(MatMulNBits, RefusesWeightsOfAnotherShape) {
+  Draws draws(47);
+  OperatorCall call = drawn_block_product(draws, {.rows = 1, .depth = 64, .columns = 3});
+  call.attrs.at("bits") = 8;
+  EXPECT_THAT(error_message([&] { expect_output(call, tensor({1, 3}, {0})); }),
+              ::testing::HasSubstr("bT has shape [3, 2, 16]\n  it must be [3, 2, 32]"));
+}
+
+/// Some of the indices are out of range.
+OperatorCall drawn_block_gather(Draws& draws, const Shape& data, const Shape& indices,
+                                std::int64_t bits, bool zero_points) {
+  const auto block_size = draws.one_of<std::int64_t>({16, 32, 128});
+  Shape scales = data;
+  scales.back() = ceil_div(data.back() * 8 / bits, block_size);
+  OperatorCall call{
+      "com.microsoft.GatherBlockQuantized",
+      {{"dataT", drawn_multiples(draws, DType::uint8, data, 0, 255)},
+       {"indicesT", drawn_multiples(draws, draws.one_of<DType>({DType::int32, DType::int64}),
+                                    indices, -data[0] - 1, data[0])},
+       {"scalesT", draws.values(draws.one_of(float_types()), scales)}},
+      {{"bits", bits}, {"block_size", block_size}, {"quantize_axis", -1}}};
+  scales.back() = ceil_div<std::int64_t>(scales.back() * bits, 8);
+  if (zero_points)
+    call.inputs.emplace("zeroPointsT", drawn_multiples(draws, DType::uint8, scales, 0, 255));
+  return call;
+}
+
+TEST(GatherBlockQuantized, MatchesTheReferenceOnRandomShapes) {
+  Draws draws(48);
+  for (int round = 0; round < rounds(12); ++round) {
+    Shape data{draws.size(30), draws.size(200)};
+    if (round % 4 == 0) data.insert(data.begin() + 1, draws.size(4));
+    const auto indices = draws.one_of<Shape>({{}, {draws.size(50)}, {3, draws.size(9)}});
+    expect_reference_output(
+        drawn_block_gather(draws, data, indices, 2 << round % 3, round % 2 == 0));
+  }
+}
+
+TEST(GatherBlockQuantized, ReadsATableThatIsTooLargeToBind) {
+  Draws draws(49);
+  const OperatorCall call = drawn_block_gather(draws, {700, 15}, {150}, 8, true);
+  expect_output(call, reference_output(call), binding_at_most(4096));
+}
+
+TEST(GatherBlockQuantized, TakesEmptyTensors) {
+  Draws draws(50);
+  expect_reference_output(drawn_block_gather(draws, {4, 8}, {0}, 4, false));
+  expect_reference_output(drawn_block_gather(draws, {0, 8}, {2}, 4, false));
+}
+
+TEST(GatherBlockQuantized, ReachesElementsBeyond65535Workgroups) {
+  Draws draws(51);
+  OperatorCall call = drawn_block_gather(draws, {9, 1}, {65537}, 8, false);
+  call.tunables = {{"WORKGROUP_SIZE", 1}};
+  expect_reference_output(call);
+}
+
+}  // namespace
+}  // namespace wgk::testing
