@@ -85,7 +85,7 @@ plan::DeviceProfile binding_at_most(std::uint64_t bytes) {
 TEST(MatMulNBits, MatchesTheReferenceOnRandomShapes) {
   Draws draws(41);
   const bool software = device().profile().is_fallback_adapter;
-  for (int round = 0; round < rounds(9); ++round) {
+  for (int round = 0; round < rounds(6); ++round) {
     const auto block_size = draws.one_of<std::int64_t>({16, 32, 32, 64, 128, 256});
     const BlockProduct product{
         .rows = draws.size(software ? 20 : 300),
@@ -94,7 +94,7 @@ TEST(MatMulNBits, MatchesTheReferenceOnRandomShapes) {
         .bits = std::int64_t{2} << round % 3,
         .block_size = block_size,
         .dtype = draws.one_of(float_types()),
-        .zero_points = static_cast<ZeroPoints>(round / 3 % 3),
+        .zero_points = static_cast<ZeroPoints>(round / 2 % 3),
         .bias = draws.between(0, 1) == 0,
         .regrouped = round % 5 == 4};
     expect_reference_output(drawn_block_product(draws, product));

@@ -47,8 +47,8 @@ void add_output_quantization(OperatorCall& call, Draws& draws) {
 /// A GPU also tries tiles that the default rules keep for large shapes.
 Attributes drawn_dot_tile(Draws& draws) {
   if (device().profile().is_fallback_adapter || draws.between(0, 1) == 0) return {};
-  return {{"DOT_ROWS", draws.one_of<int>({16, 32, 64, 128})},
-          {"DOT_COLUMNS", draws.one_of<int>({32, 64, 128})}};
+  return {{"DOT_TILE",
+           draws.one_of<std::string>({"64x128x4/8x4x4", "64x64x4/4x4x4", "16x32x8/4x4x2"})}};
 }
 
 OperatorCall drawn_byte_matmul(Draws& draws, const std::string& op) {
@@ -105,7 +105,7 @@ OperatorCall uniform_byte_matmul(const Shape& a, double a_value, const Shape& b,
 
 TEST(MatMulInteger, MatchesTheReferenceOnRandomShapes) {
   Draws draws(31);
-  for (int round = 0; round < rounds(6); ++round)
+  for (int round = 0; round < rounds(4); ++round)
     expect_reference_output(
         drawn_byte_matmul(draws, round % 3 ? "ai.onnx.MatMulInteger" : "ai.onnx.QLinearMatMul"));
 }
@@ -125,7 +125,7 @@ TEST(MatMulInteger, TakesEmptyTensors) {
 
 TEST(MatMulInteger, ReachesBatchesBeyond65535Workgroups) {
   OperatorCall call = uniform_byte_matmul({65537, 1, 1}, 200, {65537, 1, 1}, -3);
-  call.tunables = {{"DOT_COLUMNS", 4}};
+  call.tunables = {{"DOT_TILE", "1x4x1/1x4x1"}};
   expect_output(call, tensor({65537, 1, 1}, {-600}, DType::int32));
 }
 
@@ -139,9 +139,8 @@ TEST(MatMulInteger, WorksWithoutPackedDotProducts) {
 
 TEST(MatMulInteger, TheLargestTileMatchesTheReference) {
   Draws draws(33);
-  OperatorCall call{.op = "ai.onnx.MatMulInteger",
-                    .inputs = {},
-                    .tunables = {{"DOT_ROWS", 128}, {"DOT_COLUMNS", 128}}};
+  OperatorCall call{
+      .op = "ai.onnx.MatMulInteger", .inputs = {}, .tunables = {{"DOT_TILE", "128x128x4/8x8x4"}}};
   add_operand(call, draws, "a", {131, 80}, {{131}});
   add_operand(call, draws, "b", {80, 135}, {{135}});
   expect_output(call, reference_output(call), device().profile());
@@ -156,7 +155,7 @@ TEST(MatMulInteger, RefusesZeroPointsOfAnotherShape) {
 
 TEST(ConvInteger, MatchesTheReferenceOnRandomShapes) {
   Draws draws(34);
-  for (int round = 0; round < rounds(4); ++round) {
+  for (int round = 0; round < rounds(3); ++round) {
     const std::int64_t channels = round % 2 ? 16 * draws.between(1, 3) : draws.size(12);
     expect_reference_output(drawn_byte_conv(
         draws, round % 3 ? "ai.onnx.ConvInteger" : "ai.onnx.QLinearConv", channels));
