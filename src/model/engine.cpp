@@ -16,12 +16,17 @@ Engine::Engine(std::shared_ptr<runtime::Session> session, CheckedGraph checked,
       executor_(std::move(session)) {
   (void)optimisation;
   routine_ = at_place(name_, [&] { return make_routine(checked.graph); });
+  decoder_ = Decoder::find(name_, routine_, inputs_, executor_);
 }
 
 Outputs Engine::run(const Inputs& inputs, const Watch& watch) {
   const std::scoped_lock lock(mutex_);
   return at_place(name_, [&] {
-    const std::vector<Value> values = executor_.run(routine_, values_of(inputs), watch);
+    std::vector<Value> given = values_of(inputs);
+    std::optional<std::vector<Value>> decoded;
+    if (decoder_ && !watch.on_node) decoded = decoder_->run(given, watch);
+    const std::vector<Value> values =
+        decoded ? std::move(*decoded) : executor_.run(routine_, std::move(given), watch);
     Outputs outputs;
     for (std::size_t index = 0; index < values.size(); ++index) {
       outputs.emplace(outputs_[index].name, values[index].to_tensor(executor_.session()));

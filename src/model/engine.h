@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/decoding/decoder.h"
 #include "model/load.h"
 #include "model/session/executor.h"
 #include "runtime/session.h"
@@ -46,6 +47,7 @@ class Engine {
 
   mutable std::mutex mutex_;
   Executor executor_;
+  std::unique_ptr<Decoder> decoder_;  ///< Null unless the model has a cache of keys and values.
 };
 
 }  // namespace wgk::model

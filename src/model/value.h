@@ -32,6 +32,10 @@ class Value {
   /// Null unless it is one.
   [[nodiscard]] const std::shared_ptr<Constant>& constant() const { return constant_; }
   [[nodiscard]] const std::optional<std::size_t>& placeholder() const { return placeholder_; }
+  /// Null unless the elements are those of a run, and on the GPU.
+  [[nodiscard]] const Tensor* on_device_already() const {
+    return elements_ && elements_->device ? &*elements_->device : nullptr;
+  }
   [[nodiscard]] bool has_elements() const { return constant_ || elements_; }
 
   /// Throws Error unless `shape` has as many elements.

@@ -9,15 +9,6 @@
 
 namespace wgk::runtime {
 
-void copy_runs(gpu::Context& context, const gpu::BufferView& source, const Spacing& spacing,
-               const gpu::BufferView& destination, std::uint64_t stride_bytes) {
-  if (spacing.run_bytes == 0) return;
-  for (std::uint64_t run = 0; run < spacing.runs; ++run) {
-    context.copy(source.subview(run * spacing.stride_bytes, spacing.run_bytes),
-                 destination.subview(run * stride_bytes, spacing.run_bytes));
-  }
-}
-
 DeviceTensor::DeviceTensor(std::shared_ptr<Session> session, const plan::Slot& slot)
     : session_(std::move(session)),
       dtype_(slot.dtype),
@@ -34,13 +25,12 @@ DeviceTensor::DeviceTensor(std::shared_ptr<Session> session, const plan::Slot& s
       view_(std::move(view)) {}
 
 DeviceTensor::DeviceTensor(std::shared_ptr<Session> session, DType dtype, Shape shape,
-                           std::shared_ptr<GrowingMemory> memory, const Spacing& spacing)
+                           std::shared_ptr<const DeferredElements> elements)
     : session_(std::move(session)),
       dtype_(dtype),
       shape_(std::move(shape)),
       storage_{.dtype = dtype},
-      growing_(std::move(memory)),
-      spacing_(spacing) {}
+      deferred_(std::move(elements)) {}
 
 DeviceTensor::DeviceTensor(const DeviceTensor& viewed, Shape shape)
     : session_(viewed.session_),
@@ -62,11 +52,7 @@ const std::shared_ptr<DeviceTensor>& DeviceTensor::of(const Tensor& tensor,
 }
 
 const gpu::BufferView& DeviceTensor::view() const {
-  if (!growing_) return view_;
-  std::call_once(gathered_, [&] {
-    view_ = session_->context().allocate(spacing_.runs * spacing_.run_bytes);
-    copy_runs(session_->context(), growing_->view, spacing_, view_, spacing_.run_bytes);
-  });
+  if (deferred_) std::call_once(gathered_, [&] { view_ = deferred_->gather(); });
   return view_;
 }
 
@@ -108,7 +94,7 @@ std::vector<double> DeviceTensor::numbers() {
 void DeviceTensor::forget_copies() {
   const std::scoped_lock lock(copies_mutex_);
   view_ = view();
-  growing_.reset();
+  deferred_.reset();
   converted_ = {};
   numbers_.reset();
 }

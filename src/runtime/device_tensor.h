@@ -1,13 +1,11 @@
 #pragma once
 
-#include <atomic>
-#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <vector>
 
-#include "gpu/context.h"
+#include "gpu/buffer.h"
 #include "plan/plan.h"
 #include "wgk/host_tensor.h"
 #include "wgk/tensor.h"
@@ -16,23 +14,12 @@ namespace wgk::runtime {
 
 class Session;
 
-/// A buffer with room for a tensor to grow along one axis: each run of elements from that axis on
-/// starts `stride_bytes` after the one before. Both sizes are multiples of 4.
-struct Spacing {
-  std::uint64_t runs = 0;
-  std::uint64_t run_bytes = 0;
-  std::uint64_t stride_bytes = 0;
+/// Elements that lie in some other form until something needs them dense.
+class DeferredElements {
+ public:
+  virtual ~DeferredElements() = default;
+  [[nodiscard]] virtual gpu::BufferView gather() const = 0;
 };
-
-/// Memory in which a tensor grows. Its older, shorter selves share it, and stay valid.
-struct GrowingMemory {
-  gpu::BufferView view;
-  std::atomic<std::uint64_t> used_run_bytes = 0;  ///< Of the longest tensor in it.
-};
-
-/// Copies the runs to where `stride_bytes` would space them.
-void copy_runs(gpu::Context& context, const gpu::BufferView& source, const Spacing& spacing,
-               const gpu::BufferView& destination, std::uint64_t stride_bytes);
 
 /// What a Tensor is. Safe to use from several threads.
 class DeviceTensor {
@@ -43,9 +30,8 @@ class DeviceTensor {
   /// Takes `view`, which must have the size that `slot` gives.
   DeviceTensor(std::shared_ptr<Session> session, const plan::Slot& slot, gpu::BufferView view);
 
-  /// Stays in `memory` until something needs it dense.
   DeviceTensor(std::shared_ptr<Session> session, DType dtype, Shape shape,
-               std::shared_ptr<GrowingMemory> memory, const Spacing& spacing);
+               std::shared_ptr<const DeferredElements> elements);
 
   /// Shares the memory of `viewed`.
   DeviceTensor(const DeviceTensor& viewed, Shape shape);
@@ -66,8 +52,7 @@ class DeviceTensor {
   [[nodiscard]] const gpu::BufferView& view() const;
 
   /// Null for an ordinary tensor, and once a kernel has changed this one in place.
-  [[nodiscard]] const std::shared_ptr<GrowingMemory>& growing_memory() const { return growing_; }
-  [[nodiscard]] const Spacing& spacing() const { return spacing_; }
+  [[nodiscard]] const DeferredElements* deferred() const { return deferred_.get(); }
 
   void write(const HostTensor& tensor);
   void read(HostTensor& tensor) const;
@@ -90,10 +75,9 @@ class DeviceTensor {
   DType dtype_;
   Shape shape_;
   plan::Storage storage_;
-  mutable gpu::BufferView view_;  ///< Made on first use if the tensor is in growing memory.
+  mutable gpu::BufferView view_;  ///< Made on first use if the elements are deferred.
   mutable std::once_flag gathered_;
-  std::shared_ptr<GrowingMemory> growing_;
-  Spacing spacing_;
+  std::shared_ptr<const DeferredElements> deferred_;
 
   std::mutex copies_mutex_;
   plan::Storage converted_storage_;
