@@ -2,10 +2,27 @@
 
 #include <utility>
 
+#include "core/elements.h"
 #include "core/fail.h"
+#include "model/passes/optimise.h"
 #include "runtime/device_tensor.h"
 
 namespace wgk::model {
+namespace {
+
+passes::Target target_of(const plan::DeviceProfile& device, const Packages& packages) {
+  passes::Target target{.storage_buffers = device.limits.max_storage_buffers_per_shader_stage};
+  for (const auto& [id, package] : packages) target.replaced.insert(id);
+  return target;
+}
+
+Value narrowed(const Value& value) {
+  HostTensor half(DType::float16, value.shape());
+  write_elements(half, 0, to_numbers(value.on_host()));
+  return Value(half);
+}
+
+}  // namespace
 
 Engine::Engine(std::shared_ptr<runtime::Session> session, CheckedGraph checked,
                Optimisation optimisation)
@@ -14,7 +31,11 @@ Engine::Engine(std::shared_ptr<runtime::Session> session, CheckedGraph checked,
       inputs_(std::move(checked.inputs)),
       outputs_(std::move(checked.outputs)),
       executor_(std::move(session)) {
-  (void)optimisation;
+  const plan::DeviceProfile& device = tidier_.session->context().profile();
+  is_widened_ = !device.features.contains("shader-f16") && passes::widen_float16(checked.graph);
+  if (optimisation == Optimisation::full) {
+    checked.graph = passes::optimise(std::move(checked.graph), target_of(device, checked.packages));
+  }
   routine_ = at_place(name_, [&] { return make_routine(checked.graph); });
   decoder_ = Decoder::find(name_, routine_, inputs_, executor_);
 }
@@ -29,7 +50,9 @@ Outputs Engine::run(const Inputs& inputs, const Watch& watch) {
         decoded ? std::move(*decoded) : executor_.run(routine_, std::move(given), watch);
     Outputs outputs;
     for (std::size_t index = 0; index < values.size(); ++index) {
-      outputs.emplace(outputs_[index].name, values[index].to_tensor(executor_.session()));
+      const bool narrows = is_widened_ && outputs_[index].dtype == DType::float16;
+      const Value value = narrows ? narrowed(values[index]) : values[index];
+      outputs.emplace(outputs_[index].name, value.to_tensor(executor_.session()));
     }
     return outputs;
   });
@@ -49,6 +72,9 @@ std::vector<Value> Engine::values_of(const Inputs& inputs) const {
       values.emplace_back(*tensor);
     } else {
       values.emplace_back(std::get<HostTensor>(given->second));
+    }
+    if (is_widened_ && values.back().dtype() == DType::float16) {
+      values.back() = Value(passes::widened(values.back().on_host()));
     }
   }
   return values;

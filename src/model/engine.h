@@ -43,6 +43,7 @@ class Engine {
   std::string name_;
   std::vector<TensorDeclaration> inputs_;
   std::vector<TensorDeclaration> outputs_;
+  bool is_widened_ = false;  ///< Whether float16 runs as float32, and is converted on the host.
   Routine routine_;
 
   mutable std::mutex mutex_;

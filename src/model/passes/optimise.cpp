@@ -1,0 +1,57 @@
+#include "model/passes/optimise.h"
+
+#include <memory>
+#include <utility>
+
+#include "model/passes/passes.h"
+
+namespace wgk::model::passes {
+namespace {
+
+void simplify(Editor& editor) {
+  editor.sweep({fold_constants, remove_identities, lower_scalars, merge_transposes});
+  editor.sweep({restate_shape_arithmetic()});
+  editor.sweep({merge_common_subexpressions()});
+}
+
+Graph optimise_scope(Graph graph, Context& context, const Editor* outer);
+
+bool optimise_subgraphs(Editor& editor, const Node& node) {
+  if (!has_subgraphs(node) || node.package) return false;
+  Node changed = node;
+  for (auto& [name, attribute] : changed.attributes) {
+    if (!attribute.graph) continue;
+    attribute.graph =
+        std::make_shared<const Graph>(optimise_scope(*attribute.graph, editor.context(), &editor));
+  }
+  editor.replace(node, std::move(changed));
+  return true;
+}
+
+/// Large patterns go first, since a small one would take their parts.
+Graph optimise_scope(Graph graph, Context& context, const Editor* outer) {
+  Editor editor(std::move(graph), context, outer);
+  simplify(editor);
+  editor.sweep({optimise_subgraphs, recognise_activations, recognise_normalizations,
+                absorb_normalization_weights, recognise_rotary, absorb_conv_padding,
+                absorb_conv_scales, gemms_to_matmuls, unflatten_matmuls});
+  editor.sweep({recognise_attention});
+  editor.sweep({narrow_attention_masks});
+  editor.sweep({absorb_attention_layouts, merge_transposes, remove_identities});
+  simplify(editor);
+  editor.sweep({absorb_matmul_operands, fuse_epilogues});
+  editor.sweep({pack_attention, fuse_residual_normalizations, transposes_to_views});
+  simplify(editor);
+  editor.sweep_backwards(fuse_elementwise());
+  return std::move(editor).finish();
+}
+
+}  // namespace
+
+Graph optimise(Graph graph, const Target& target) {
+  Context context{target, NameSource(graph)};
+
+  return optimise_scope(std::move(graph), context, nullptr);
+}
+
+}  // namespace wgk::model::passes
