@@ -88,6 +88,19 @@ TEST(Attention, WorksWithTheTilesOfAGpu) {
                           {{"is_causal", 1}},
                           {{"UNROLL", 1}}};
   expect_attention({call}, profile);
+  const HostTensor cache = draws.values(DType::float32, {1, 1, 150, 8});
+  expect_attention(
+      {{"Attention",
+        {{"q", draws.values(DType::float32, {1, 3, 1, 8})}, {"k", cache}, {"v", cache}},
+        {},
+        {{"STREAM", "t32_l2_k2"}, {"SPLITS", 2}, {"TILE", "r4k16_r1k4"}}}},
+      profile);
+}
+
+TEST(Attention, RefusesATileThatWouldSkipKeys) {
+  const HostTensor x = tensor({1, 1, 20, 4}, {0});
+  expect_refusal({"Attention", {{"q", x}, {"k", x}, {"v", x}}, {}, {{"TILE", "r8k24_r2k4"}}},
+                 "TILE is r8k24_r2k4");
 }
 
 /// One token of zeros, so that it weighs all that it sees alike. The caches hold 1, 2 and then NaN.
