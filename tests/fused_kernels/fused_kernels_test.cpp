@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "model/engine.h"
+#include "model/passes/optimise.h"
 #include "support/graph_on_host.h"
 #include "support/random_graph.h"
 
