@@ -25,6 +25,7 @@ std::vector<VariantRun> run_every_variant(gpu::Context& context, const package::
   Workspace workspace(context, plan::make_plan(package, request, device), inputs);
   std::vector<VariantRun> runs;
   for (const std::string& id : eligible_variants(package, request, device)) {
+    if (!options.variant.empty() && id != options.variant) continue;
     at_place("variant " + id, [&] {
       const plan::Plan plan = plan::make_plan(package, tuning::with_choice(request, {id}), device);
       runs.push_back({.variant_id = id});

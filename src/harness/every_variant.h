@@ -23,7 +23,7 @@ struct VariantRun {
 
 /// Runs one call on every eligible variant, with outputs and scratch poisoned. `device` is any
 /// profile that the context can serve, such as plan::without_subgroups of its own.
-/// Throws Error if no variant takes the call.
+/// `options.variant` leaves out the others. Throws Error if no variant takes the call.
 [[nodiscard]] std::vector<VariantRun> run_every_variant(gpu::Context& context,
                                                         const package::Package& package,
                                                         const plan::DeviceProfile& device,

@@ -106,7 +106,7 @@ void render_package(const package::Package& package) {
   const Value tests = lang::parse_json(package.read("test.json").value());
   const auto file = cases::parse_case_file(tests, package.id(), cases::FileKind::test);
   for (const auto& device :
-       {plan::simulated_device("full"), plan::simulated_device("no-subgroups")}) {
+       {plan::simulated_device("subgroup-matrix"), plan::simulated_device("no-subgroups")}) {
     for (const cases::Case& item : file.cases) {
       plan::Request request = cases::to_request(item, package);
       for (const plan::Verdict& verdict : plan::judge_variants(package, request, device)) {

@@ -96,7 +96,8 @@ void expect_attention(const AttentionCall& attention, const plan::DeviceProfile&
   }
   SCOPED_TRACE(trace);
   reference::Call judged{call.inputs, call.attrs};
-  CallOptions options{.attrs = call.attrs, .tunables = call.tunables};
+  CallOptions options{
+      .attrs = call.attrs, .tunables = call.tunables, .variant = attention.only_variant};
   for (const std::string& port : attention.optional_outputs) {
     judged.output_shapes[port] = {};
     options.outputs[port] = {};

@@ -13,6 +13,7 @@ inline const std::string group_query = "com.microsoft.GroupQueryAttention";
 struct AttentionCall {
   OperatorCall call;
   std::vector<std::string> optional_outputs{};
+  std::string only_variant{};
 };
 
 /// Expects the reference's outputs of every eligible variant, planned for `profile`.
