@@ -18,6 +18,8 @@ from peers import Array
 # From scikit-image. The first two are CC0, by Stefan van der Walt and by Rachel Michetti. The
 # others are in the public domain, by NASA and by SpaceX.
 PHOTOGRAPHS = ("chelsea", "coffee", "astronaut", "rocket")
+# These need no torchvision.
+IMAGE_PROCESSORS = {"resnet50": "ConvNextImageProcessorPil", "vit-b": "ViTImageProcessorPil"}
 PROMPT = "The best way to learn a new language is"
 GREEDY_TOKENS = 32
 MIN_COSINE = 0.9999
@@ -34,7 +36,7 @@ def run_both(model: Model, path: Path, feeds: list[Tensors]) -> Iterator[tuple[A
 
 
 def same_top_five(model: Model, path: Path) -> Findings:
-    prepare = transformers.AutoImageProcessor.from_pretrained(model.repository)
+    prepare = getattr(transformers, IMAGE_PROCESSORS[model.name]).from_pretrained(model.repository)
     labels = transformers.AutoConfig.from_pretrained(model.repository).id2label
     images = (getattr(skimage.data, name)() for name in PHOTOGRAPHS)
     feeds = [dict(prepare(image, return_tensors="np")) for image in images]
