@@ -68,10 +68,12 @@ class Tracer {
                       [&](const Step& step, const NodeValues& operands, const lang::Value& group) {
                         return apply(instruction, step, operands, group);
                       });
-    for (const TracedCall& call : trace_.calls | std::views::drop(first_new_call)) {
-      const std::optional<std::size_t> misfit = find_other_storage(call);
-      if (misfit >= first_new_tensor) fail("its package cannot read its own output's storage");
-      if (misfit) return false;
+    for (std::size_t call = first_new_call; call < trace_.calls.size(); ++call) {
+      const std::optional<std::size_t> misfit = find_other_storage(trace_.calls[call]);
+      if (!misfit) continue;
+      if (*misfit >= first_new_tensor) fail("its package cannot read its own output's storage");
+      trace_.calls.resize(first_new_call);
+      return false;
     }
     for (std::size_t position = 0; position < outputs.size(); ++position) {
       if (const auto id = instruction.outputs[position]) values_[*id] = outputs[position];
