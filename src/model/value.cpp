@@ -59,7 +59,7 @@ HostTensor Value::on_host() const {
 
 Tensor Value::to_tensor(runtime::Session& session) const {
   if (constant_) {
-    const plan::Slot slot = plain_slot(dtype_, shape_);
+    const plan::Slot slot = plan::plain_slot(dtype_, shape_);
     const auto copy = std::make_shared<runtime::DeviceTensor>(session.shared_from_this(), slot);
     session.context().copy(bound_to(session, slot), copy->view());
     return Tensor(copy);
@@ -76,19 +76,17 @@ gpu::BufferView Value::bound_to(runtime::Session& session, const plan::Slot& slo
   }
   std::optional<Tensor>& device = elements_->device;
   if (elements_->host && slot.storage != plan::Storage{.dtype = dtype_}) {
-    gpu::BufferView view = session.context().allocate(slot.size_bytes);
-    runtime::upload(session.context(), *elements_->host, slot.storage, view);
-    return view;
+    return uploaded_for(session, slot);
   }
   if (!device) device = session.upload(*elements_->host);
   runtime::DeviceTensor& tensor = *runtime::DeviceTensor::of(*device, session);
   return tensor.suits(slot) ? tensor.view() : tensor.converted_for(slot);
 }
 
-plan::Slot plain_slot(DType dtype, Shape shape) {
-  plan::Slot slot{.dtype = dtype, .storage = {.dtype = dtype}};
-  plan::set_shape(slot, std::move(shape));
-  return slot;
+gpu::BufferView Value::uploaded_for(runtime::Session& session, const plan::Slot& slot) const {
+  gpu::BufferView view = session.context().allocate(slot.size_bytes);
+  runtime::upload(session.context(), on_host(), slot.storage, view);
+  return view;
 }
 
 }  // namespace wgk::model

@@ -47,6 +47,9 @@ class Value {
   [[nodiscard]] Tensor to_tensor(runtime::Session& session) const;
   /// For a kernel to read as `slot`.
   [[nodiscard]] gpu::BufferView bound_to(runtime::Session& session, const plan::Slot& slot) const;
+  /// A buffer that nothing else has, by way of the host.
+  [[nodiscard]] gpu::BufferView uploaded_for(runtime::Session& session,
+                                             const plan::Slot& slot) const;
 
  private:
   /// At least one is set. Their shapes may differ from that of a view.
@@ -66,8 +69,5 @@ class Value {
 
 /// A node's inputs or outputs by position. One that the node leaves out is unset.
 using NodeValues = std::vector<std::optional<Value>>;
-
-/// How a tensor lies on the GPU unless a port asks for something else.
-[[nodiscard]] plan::Slot plain_slot(DType dtype, Shape shape);
 
 }  // namespace wgk::model

@@ -1,6 +1,7 @@
 #include "plan/slots.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -14,9 +15,16 @@ std::uint64_t element_bytes(const Storage& storage) {
 }
 
 void set_shape(Slot& slot, Shape shape) {
-  const std::uint64_t bytes = element_count(shape) * element_bytes(slot.storage);
+  // WebGPU binds no array of less than one element.
+  const std::uint64_t count = std::max<std::int64_t>(element_count(shape), 1);
   slot.shape = std::move(shape);
-  slot.size_bytes = std::max<std::uint64_t>(4, round_up<std::uint64_t>(bytes, 4));
+  slot.size_bytes = round_up<std::uint64_t>(count * element_bytes(slot.storage), 4);
+}
+
+Slot plain_slot(DType dtype, Shape shape) {
+  Slot slot{.dtype = dtype, .storage = {.dtype = dtype}};
+  set_shape(slot, std::move(shape));
+  return slot;
 }
 
 Shape strides_of(const Shape& shape) {

@@ -12,6 +12,9 @@ namespace wgk::plan {
 /// Sets the shape, and the size that follows from it. Throws Error for an absurd shape.
 void set_shape(Slot& slot, Shape shape);
 
+/// How a tensor lies on the GPU unless a port asks for something else.
+[[nodiscard]] Slot plain_slot(DType dtype, Shape shape);
+
 /// In elements, row-major.
 [[nodiscard]] Shape strides_of(const Shape& shape);
 

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "core/dtype.h"
 #include "plan/planner.h"
+#include "plan/slots.h"
 #include "runtime/device_tensor.h"
 #include "runtime/operator.h"
 
@@ -36,10 +36,7 @@ Kernel Session::kernel(package::PackagePtr package) {
 }
 
 Tensor Session::upload(const HostTensor& tensor) {
-  const plan::Slot slot{.dtype = tensor.dtype(),
-                        .storage = {.dtype = tensor.dtype()},
-                        .shape = tensor.shape(),
-                        .size_bytes = tensor.element_count() * gpu_element_bytes(tensor.dtype())};
+  const plan::Slot slot = plan::plain_slot(tensor.dtype(), tensor.shape());
   auto uploaded = std::make_shared<DeviceTensor>(shared_from_this(), slot);
   uploaded->write(tensor);
   return Tensor(std::move(uploaded));

@@ -1,5 +1,12 @@
 """`wgk run-model`. tests/onnx_nodes has the operators' own cases."""
 
+import json
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
 import numpy as np
 import onnx
 import pytest
@@ -18,7 +25,8 @@ def save(wgk):
         x = helper.make_tensor_value_info("x", TensorProto.FLOAT, ["batch", 2, 3])
         results = [helper.make_empty_tensor_value_info(name) for name in outputs]
         graph = helper.make_graph(nodes, "graph", [x, *inputs], results, initializers)
-        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)])
+        opsets = [helper.make_opsetid("", opset), helper.make_opsetid("my", 1)]
+        model = helper.make_model(graph, opset_imports=opsets)
         onnx.save(model, wgk.folder / "model.onnx")
         np.save(wgk.folder / "x.npy", X)
 
@@ -142,3 +150,84 @@ def test_a_file_that_is_no_model(wgk, save):
     for content in (b"", whole[: len(whole) // 2], b"version https://git-lfs.github.com/spec/v1"):
         (wgk.folder / "model.onnx").write_bytes(content)
         assert "model.onnx: this is not an ONNX model" in wgk.error(*RUN)
+
+
+def new_package(wgk, operator):
+    """The starter package, which multiplies by its attribute `factor`, under another id."""
+    wgk("new", "my.Scale")
+    manifest = wgk.folder / "my.Scale/manifest.json"
+    domain, name = operator.rsplit(".", 1)
+    manifest.write_text(
+        json.dumps(json.loads(manifest.read_text()) | {"domain": domain, "name": name})
+    )
+    return "my.Scale"
+
+
+def test_a_package_supplies_a_custom_operator(wgk, save):
+    save([make_node("Scale", ["x"], ["y"], domain="my", factor=3.0)])
+    assert "operators: my.Scale" in wgk.error(*RUN)
+    folder = new_package(wgk, "my.Scale")
+
+    report = wgk.json(*RUN, "--package", folder, "--verify")
+
+    assert np.load(wgk.folder / "y.npy").tolist() == (3 * X).tolist()
+    assert [node["op"] for node in report["verification"]["unchecked"]] == ["my.Scale"]
+    assert "also has the id my.Scale" in wgk.error(*RUN, "--package", folder, "--package", folder)
+
+
+def test_verify_names_the_first_node_that_diverges(wgk, save):
+    save(
+        [
+            make_node("Neg", ["x"], ["a"]),
+            make_node("Exp", ["a"], ["b"]),
+            make_node("Sqrt", ["b"], ["c"], "first"),
+            make_node("Sqrt", ["c"], ["y"], "second"),
+        ]
+    )
+    for flags in ([], ["--no-optimise"]):
+        verification = wgk.json(*RUN, "--verify", *flags)["verification"]
+        assert (verification["divergence"], verification["unchecked"]) == (None, [])
+    assert verification["agreeing"] == 4
+
+    wrong = wgk(*RUN, "--verify", "--package", new_package(wgk, "ai.onnx.Sqrt"), status=1)
+    assert "first to diverge from the CPU reference: node 2 (first): ai.onnx.Sqrt" in wrong.stdout
+
+
+def test_profile_and_trace_list_each_kernel_call(wgk, save):
+    save([make_node("Flatten", ["x"], ["a"]), make_node("Softmax", ["a"], ["y"], "soft")])
+
+    report = wgk.json(*RUN, "--profile", "--trace", "trace.json", "--repeat", 3)
+
+    (call,) = report["profile"]
+    assert (call["node"], call["op"]) == ("node 1 (soft)", "ai.onnx.Softmax")
+    assert call["variant"] == wgk.json("explain", "Softmax", "--input", "x=random:1x6")["variant"]
+    (event,) = json.loads((wgk.folder / "trace.json").read_text())["traceEvents"]
+    assert (event["name"], event["ph"], event["dur"]) == (call["op"], "X", call["time_us"])
+    assert set(report["run_seconds"]) == {"median", "min", "max"}
+    np.testing.assert_allclose(np.load(wgk.folder / "y.npy").sum(), 1, rtol=1e-6)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_ctrl_c_cancels_a_loop_that_never_ends(wgk, save):
+    trip, again, before, after = map(helper.make_empty_tensor_value_info, ["i", "c", "a", "b"])
+    body = helper.make_graph(
+        [make_node("Neg", ["a"], ["b"])], "", [trip, again, before], [again, after]
+    )
+    save([make_node("Loop", ["", "", "x"], ["y"], body=body)])
+
+    def catches_interrupts(process):
+        status = Path(f"/proc/{process.pid}/status").read_text()
+        return int(status.split("SigCgt:")[1].split()[0], 16) >> (signal.SIGINT - 1) & 1
+
+    with subprocess.Popen(
+        [wgk.binary, *RUN], cwd=wgk.folder, env=wgk.env, stderr=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            while process.poll() is None and not catches_interrupts(process):
+                time.sleep(0.01)
+            process.send_signal(signal.SIGINT)
+            assert "the run was cancelled" in process.communicate(timeout=60)[1]
+        finally:
+            process.kill()
+    assert process.returncode == 130
+    assert not (wgk.folder / "y.npy").exists()

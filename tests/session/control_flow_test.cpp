@@ -31,10 +31,11 @@ GraphMaker make_loop(bool has_trips, bool has_condition) {
   g.input("step");
   g.input("limit");
   g.input("trips", DType::int64);
-  const std::vector<std::string> made = g.node(
-      "Loop",
-      {has_trips ? "trips" : "", has_condition ? g.constant(scalar(true)) : "", g.constant(scalar(0.F))},
-      {{"body", subgraph(body.graph)}}, 2);
+  const std::vector<std::string> made =
+      g.node("Loop",
+             {has_trips ? "trips" : "", has_condition ? g.constant(scalar(true)) : "",
+              g.constant(scalar(0.F))},
+             {{"body", subgraph(body.graph)}}, 2);
   g.output("total", made[0]);
   g.output("y", made[1]);
   return g;
@@ -127,7 +128,7 @@ TEST(Scan, FollowsAxesAndDirections) {
 }
 
 TEST(ControlFlow, IsRefusedWithTheCauseIfItIsMalformed) {
-  const auto refusal = [](const std::function<void(Node&, Graph& body)>& damage) {
+  const auto refusal = [](const std::function<void(Node&, Graph & body)>& damage) {
     GraphMaker g = make_loop(true, true);
     Node& loop = g.graph.nodes.front();
     Graph body = *loop.attributes.at("body").graph;

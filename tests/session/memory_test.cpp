@@ -52,17 +52,34 @@ TEST(BufferReuse, NeverSharesABufferBetweenLifetimesThatMeet) {
 TEST(Memory, PeaksNearTheWeightsAndTheLargestLiveSet) {
   constexpr std::int64_t width = 1 << 14;
   constexpr std::uint64_t row_bytes = 4 * width;
-  const auto engine = load(make_blocks(12, width));
-  for (const std::int64_t rows : {1, 4, 2}) {
-    run_for_y(*engine, {{"x", random_floats({rows, width}, 0)}});
+  const auto engine = load(make_blocks(3, width));
+  for (const std::int64_t rows : {64, 80}) {
+    // The input's and the output's buffers are large enough to hold other tensors too.
+    const HostTensor x = random_floats({rows, width}, 0);
+    std::vector<float> expected = floats_in(x);
+    for (int block = 0; block < 3; ++block) {
+      const std::vector<float> weight = floats_in(random_floats({width}, block));
+      for (std::size_t i = 0; i < expected.size(); ++i)
+        expected[i] += expected[i] + weight[i % width];
+    }
+    EXPECT_TRUE(run_for_y(*engine, {{"x", x}}) == expected) << rows << " rows";
   }
 
   const ModelMemory memory = engine->memory();
 
-  EXPECT_EQ(memory.weights_bytes, 12 * row_bytes);
-  EXPECT_EQ(memory.largest_live_set_bytes, 3 * 4 * row_bytes);
+  EXPECT_EQ(memory.weights_bytes, 3 * row_bytes);
+  EXPECT_EQ(memory.largest_live_set_bytes, 3 * row_bytes * 80);
   EXPECT_GE(memory.peak_bytes, memory.weights_bytes + memory.largest_live_set_bytes);
   EXPECT_LE(memory.peak_bytes, (memory.weights_bytes + memory.largest_live_set_bytes) * 6 / 5);
+}
+
+TEST(Memory, NeverBorrowsTheBufferOfACallersTensor) {
+  const auto engine = load(make_blocks(2, 1 << 14));
+  const HostTensor x = random_floats({64, 1 << 14}, 0);
+  const Tensor resident = shared_session()->upload(x);
+
+  EXPECT_TRUE(run_for_y(*engine, {{"x", x}}) == run_for_y(*engine, {{"x", resident}}));
+  EXPECT_TRUE(resident.to_vector<float>() == floats_in(x));
 }
 
 TEST(Memory, StaysFlatOverAThousandCallsWithVaryingShapes) {

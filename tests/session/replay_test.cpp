@@ -65,8 +65,9 @@ TEST(Replay, LeavesEarlierOutputsAloneAndTakesThemAsInputs) {
 
 TEST(Replay, RefusesATensorOfAnotherDevice) {
   const Tensor stranger = Device().upload(random_floats({4}, 0));
-  EXPECT_THAT(wgk::testing::error_message([&] { return load(make_counter(1))->run({{"x", stranger}}); }),
-              HasSubstr("model: x: the tensor is on another Device"));
+  EXPECT_THAT(
+      wgk::testing::error_message([&] { return load(make_counter(1))->run({{"x", stranger}}); }),
+      HasSubstr("model: x: the tensor is on another Device"));
 }
 
 TEST(Replay, ServesSeveralThreads) {
@@ -89,8 +90,10 @@ TEST(Replay, CanBeCancelledAtEveryCheckpointAndRunAgain) {
     for (int patience = 0;; ++patience) {
       int asked = 0;
       try {
-        const Outputs outputs = Model({engine.get(), [](Engine*) {}})
-                                    .run(x_full_of(0, count), {[&] { return asked++ == patience; }});
+        const Outputs outputs =
+            Model({engine.get(), [](Engine*) {}}).run(x_full_of(0, count), {[&] {
+                                                        return asked++ == patience;
+                                                      }});
         EXPECT_THAT(outputs.at("y").to_vector<float>(), Each(200));
         break;
       } catch (const Cancelled&) {
@@ -140,7 +143,8 @@ TEST(Folding, SurvivesAVeryLongChainOfConstants) {
 TEST(Segments, EndWhereAShapeDependsOnElements) {
   GraphMaker g;
   const std::string places = g("NonZero", {g.input("x")});
-  const std::string sum = g("ReduceSum", {places, g.constant(integers({1}))}, {{"keepdims", integer(0)}});
+  const std::string sum =
+      g("ReduceSum", {places, g.constant(integers({1}))}, {{"keepdims", integer(0)}});
   g.output("y", g("Expand", {g.constant(scalar(7.F)), sum}));
   g.output("found", g("Size", {places}));
   const auto engine = load(g);
@@ -167,7 +171,9 @@ TEST(BufferSharing, ChangesNoResultOfARandomGraphWithViews) {
     std::mt19937 random(seed);
     GraphMaker g;
     std::vector<std::string> tensors{g.input("x"), g.constant(random_floats({8192}, seed))};
-    const auto pick = [&] { return tensors[tensors.size() - 1 - random() % std::min<std::size_t>(tensors.size(), 6)]; };
+    const auto pick = [&] {
+      return tensors[tensors.size() - 1 - random() % std::min<std::size_t>(tensors.size(), 6)];
+    };
     const auto zero = integer(0);
     for (int step = 0; step < 30; ++step) {
       const std::string first = pick();
@@ -193,7 +199,8 @@ TEST(BufferSharing, ChangesNoResultOfARandomGraphWithViews) {
     const Outputs outputs = load(g)->run({{"x", x}});
 
     for (std::size_t index = 0; index < expected.size(); ++index) {
-      ASSERT_TRUE(outputs.at(whole.outputs[index]).to_vector<float>() == floats_in(*expected[index]))
+      ASSERT_TRUE(outputs.at(whole.outputs[index]).to_vector<float>() ==
+                  floats_in(*expected[index]))
           << "output " << whole.outputs[index] << ", seed " << seed;
     }
   }

@@ -13,7 +13,8 @@ using ::testing::HasSubstr;
 Packages package_from(const std::string& manifest, const std::string& statement) {
   const std::string shader = R"({{ env.wgsl.resourceDeclarations }}
       @compute @workgroup_size(1)
-      fn main(@builtin(workgroup_id) id: vec3u) { let i = id.x; )" + statement + " }";
+      fn main(@builtin(workgroup_id) id: vec3u) { let i = id.x; )" +
+                             statement + " }";
   const package::PackagePtr package = package::open_source(
       package::memory_source("mine", {{"manifest.json", manifest}, {"main.jinja", shader}}));
   return {{package->id(), package}};
@@ -42,8 +43,8 @@ Packages prepacking_package() {
 std::string variant_of(Engine& engine, const Inputs& inputs) {
   std::string variant;
   std::ignore = engine.run(inputs, {.on_call = [&](const Step&, const plan::Plan& plan, double) {
-                                      variant = plan.variant_id;
-                                    }});
+                             variant = plan.variant_id;
+                           }});
   return variant;
 }
 

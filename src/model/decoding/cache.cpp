@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "plan/slots.h"
 #include "runtime/device_tensor.h"
 
 namespace wgk::model {
@@ -77,7 +78,8 @@ struct Caches::Copier {
                                                                 std::size_t axis,
                                                                 std::int64_t rows) const {
     shape[axis] = rows;
-    return std::make_shared<runtime::DeviceTensor>(session, plain_slot(dtype, std::move(shape)));
+    return std::make_shared<runtime::DeviceTensor>(session,
+                                                   plan::plain_slot(dtype, std::move(shape)));
   }
 
   void copy(const Tensor& source, const Tensor& destination, std::size_t axis,

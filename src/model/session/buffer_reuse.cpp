@@ -6,29 +6,45 @@
 #include <numeric>
 
 namespace wgk::model {
+namespace {
 
-BufferReuse reuse_buffers(std::span<const Lifetime> lifetimes) {
+class SharedBuffer {
+ public:
+  explicit SharedBuffer(const Lifetime& first)
+      : size_bytes_(first.size_bytes), bookings_{{first.last_call, first.first_call}} {}
+
+  bool try_to_book(const Lifetime& lifetime) {
+    if (lifetime.size_bytes > size_bytes_) return false;
+    const auto next = bookings_.lower_bound(lifetime.first_call);
+    if (next != bookings_.end() && next->second <= lifetime.last_call) return false;
+    bookings_.emplace(lifetime.last_call, lifetime.first_call);
+    return true;
+  }
+
+ private:
+  std::uint64_t size_bytes_;
+  std::map<std::size_t, std::size_t> bookings_;  ///< From a last call to its first.
+};
+
+}  // namespace
+
+BufferReuse reuse_buffers(std::span<const Lifetime> lifetimes, std::span<const Lifetime> lent) {
   std::vector<std::size_t> order(lifetimes.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(),
                            [&](std::size_t index) { return lifetimes[index].size_bytes; });
 
   BufferReuse reuse{.buffers = std::vector<std::size_t>(lifetimes.size())};
-  using Bookings = std::map<std::size_t, std::size_t>;  // From a last call to its first.
-  std::vector<Bookings> bookings;
+  std::vector<SharedBuffer> buffers;
+  for (const Lifetime& lifetime : lent) buffers.emplace_back(lifetime);
   for (const std::size_t index : order) {
     const Lifetime& lifetime = lifetimes[index];
-    const auto is_free = [&](const Bookings& booked) {
-      const auto next = booked.lower_bound(lifetime.first_call);
-      return next == booked.end() || next->second > lifetime.last_call;
-    };
-    const auto buffer =
-        static_cast<std::size_t>(std::ranges::find_if(bookings, is_free) - bookings.begin());
-    if (buffer == bookings.size()) {
-      bookings.emplace_back();
+    std::size_t buffer = 0;
+    while (buffer < buffers.size() && !buffers[buffer].try_to_book(lifetime)) ++buffer;
+    if (buffer == buffers.size()) {
+      buffers.emplace_back(lifetime);
       reuse.sizes_bytes.push_back(lifetime.size_bytes);
     }
-    bookings[buffer].emplace(lifetime.last_call, lifetime.first_call);
     reuse.buffers[index] = buffer;
   }
   return reuse;

@@ -117,7 +117,8 @@ Segment& Executor::find_or_plan(const Routine& routine, std::size_t position,
   key_.clear();
   key_.add_text(watch.on_node ? "one node" : "");
   for (const auto& [id, value] : live) {
-    key_.add_input(value.constant() ? value.constant()->key() : "", value.dtype(), value.shape());
+    const std::string_view kind = is_large_upload(value) ? "upload" : "";
+    key_.add_input(value.constant() ? value.constant()->key() : kind, value.dtype(), value.shape());
   }
   const Instruction& first = routine.instructions[position];
   for (const std::size_t input : first.step.host_inputs) {
@@ -151,8 +152,11 @@ std::vector<gpu::BufferView> Executor::supply(const Segment& segment, const Live
   std::vector<gpu::BufferView> views;
   views.reserve(segment.feeds.size() + segment.products.size());
   for (const Segment::Feed& feed : segment.feeds) {
-    views.push_back(at_place(feed.slot.name,
-                             [&] { return live.at(feed.tensor).bound_to(*session_, feed.slot); }));
+    const Value& value = live.at(feed.tensor);
+    views.push_back(at_place(feed.slot.name, [&] {
+      return feed.is_overwritten ? value.uploaded_for(*session_, feed.slot)
+                                 : value.bound_to(*session_, feed.slot);
+    }));
   }
   for (const plan::Slot& product : segment.products) {
     views.push_back(session_->context().allocate(product.size_bytes));

@@ -81,7 +81,8 @@ class Layout {
       auto found = std::ranges::find_if(feeds, [&](const Segment::Feed& other) {
         return other.tensor == *given && other.slot.storage == slot.storage;
       });
-      if (found == feeds.end()) found = feeds.insert(found, {*given, slot});
+      if (found == feeds.end())
+        found = feeds.insert(found, {*given, slot, trace_.tensors[index].is_large_upload});
       return {feed, static_cast<std::size_t>(found - feeds.begin())};
     }
     std::optional<Place>& place = places_[index];
@@ -134,8 +135,29 @@ class Layout {
     segment_.largest_live_set_bytes = largest_live_set(spans);
   }
 
+  /// For each feed, then each product: when it is in use. One that is not to be lent has no size.
+  [[nodiscard]] std::vector<Lifetime> lent_buffers() const {
+    std::vector<Lifetime> lent;
+    for (const Segment::Feed& entry : segment_.feeds) {
+      lent.push_back({entry.is_overwritten ? entry.slot.size_bytes : 0, 0, 0});
+    }
+    for (const plan::Slot& slot : segment_.products) {
+      lent.push_back({slot.size_bytes >= least_lent_bytes ? slot.size_bytes : 0, now(), now()});
+    }
+    for (std::size_t call = 0; call < uses_.size(); ++call) {
+      for (const auto& [kind, index] : uses_[call]) {
+        if (kind == feed) lent[index].last_call = call;
+        if (kind != product) continue;
+        std::size_t& first_call = lent[segment_.feeds.size() + index].first_call;
+        first_call = std::min(first_call, call);
+      }
+    }
+    return lent;
+  }
+
   void number_buffers() {
-    const BufferReuse reuse = reuse_buffers(lifetimes_);
+    const std::vector<Lifetime> lent = lent_buffers();
+    const BufferReuse reuse = reuse_buffers(lifetimes_, lent);
     const BufferReuse zeroed_reuse = reuse_buffers(zeroed_lifetimes_);
     segment_.working_bytes = reuse.sizes_bytes;
     segment_.zeroed_bytes = zeroed_reuse.sizes_bytes;
@@ -146,10 +168,13 @@ class Layout {
     first[zeroed] = first[working] + segment_.working_bytes.size();
     for (std::size_t call = 0; call < uses_.size(); ++call) {
       for (const auto& [kind, index] : uses_[call]) {
-        const std::size_t offset = kind == working  ? reuse.buffers[index]
-                                   : kind == zeroed ? zeroed_reuse.buffers[index]
-                                                    : index;
-        segment_.calls[call].buffers.push_back(first.at(kind) + offset);
+        std::size_t buffer =
+            first.at(kind) + (kind == zeroed ? zeroed_reuse.buffers[index] : index);
+        if (kind == working) {
+          buffer = reuse.buffers[index];
+          if (buffer >= lent.size()) buffer += segment_.weights.size();
+        }
+        segment_.calls[call].buffers.push_back(buffer);
       }
     }
   }

@@ -20,6 +20,7 @@ struct Segment {
   struct Feed {
     TensorId tensor = 0;
     plan::Slot slot;
+    bool is_overwritten = false;  ///< If so, it needs a buffer of its own.
   };
 
   /// A constant that the calls read.

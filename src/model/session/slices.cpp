@@ -6,6 +6,7 @@
 #include "core/dtype.h"
 #include "core/fail.h"
 #include "core/shape.h"
+#include "plan/slots.h"
 #include "runtime/device_tensor.h"
 
 namespace wgk::model {
@@ -21,7 +22,7 @@ bool is_whole_words(std::uint64_t size_bytes) {
 }
 
 gpu::BufferView plain_view(runtime::Session& session, const Value& value) {
-  return value.bound_to(session, plain_slot(value.dtype(), value.shape()));
+  return value.bound_to(session, plan::plain_slot(value.dtype(), value.shape()));
 }
 
 }  // namespace
@@ -35,8 +36,8 @@ Value slice_at(runtime::Session& session, const Value& whole, std::int64_t index
     std::ranges::copy(whole.on_host().bytes().subspan(index * size, size), slice.bytes().begin());
     return Value(slice);
   }
-  const auto slice = std::make_shared<runtime::DeviceTensor>(session.shared_from_this(),
-                                                             plain_slot(whole.dtype(), shape));
+  const auto slice = std::make_shared<runtime::DeviceTensor>(
+      session.shared_from_this(), plan::plain_slot(whole.dtype(), shape));
   session.context().copy(plain_view(session, whole).subview(index * size_bytes, size_bytes),
                          slice->view());
   return Value(Tensor(slice));
@@ -58,8 +59,8 @@ Value stack_slices(runtime::Session& session, const std::vector<Value>& slices) 
     for (const Value& slice : slices) next = std::ranges::copy(slice.on_host().bytes(), next).out;
     return Value(whole);
   }
-  const auto whole = std::make_shared<runtime::DeviceTensor>(session.shared_from_this(),
-                                                             plain_slot(first.dtype(), shape));
+  const auto whole = std::make_shared<runtime::DeviceTensor>(
+      session.shared_from_this(), plan::plain_slot(first.dtype(), shape));
   for (std::size_t index = 0; index < slices.size(); ++index) {
     session.context().copy(plain_view(session, slices[index]).subview(0, size_bytes),
                            whole->view().subview(index * size_bytes, size_bytes));

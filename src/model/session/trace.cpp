@@ -4,9 +4,12 @@
 #include <ranges>
 #include <utility>
 
+#include "core/dtype.h"
 #include "core/fail.h"
+#include "core/shape.h"
 #include "model/variadic.h"
 #include "plan/narrowing.h"
+#include "plan/slots.h"
 
 namespace wgk::model {
 namespace {
@@ -36,8 +39,9 @@ class Tracer {
  private:
   void take(const LiveValues& live, const Instruction& first) {
     for (const auto& [id, value] : live) {
-      values_[id] =
-          value.constant() ? value : add_tensor(plain_slot(value.dtype(), value.shape()), id);
+      values_[id] = value.constant() ? value
+                                     : add_tensor(plan::plain_slot(value.dtype(), value.shape()),
+                                                  id, is_large_upload(value));
     }
     for (const std::size_t position : first.step.host_inputs) {
       const TensorId id = *first.inputs[position];
@@ -47,8 +51,9 @@ class Tracer {
     }
   }
 
-  Value add_tensor(const plan::Slot& slot, std::optional<TensorId> given = std::nullopt) {
-    trace_.tensors.push_back({slot, given});
+  Value add_tensor(const plan::Slot& slot, std::optional<TensorId> given = std::nullopt,
+                   bool is_upload = false) {
+    trace_.tensors.push_back({slot, given, is_upload});
     return Value::placeholder_for(slot.dtype, slot.shape, trace_.tensors.size() - 1);
   }
 
@@ -187,6 +192,11 @@ class Tracer {
 };
 
 }  // namespace
+
+bool is_large_upload(const Value& value) {
+  return !value.constant() && value.on_device_already() == nullptr &&
+         element_count(value.shape()) * gpu_element_bytes(value.dtype()) >= least_lent_bytes;
+}
 
 Trace trace_routine(const Routine& routine, std::size_t begin, std::size_t limit,
                     const LiveValues& live, CallMemo& memo, Derivations& derivations) {
