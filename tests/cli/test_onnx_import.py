@@ -74,6 +74,11 @@ def test_what_functions_and_branches_lack_is_listed_too(wgk):
         assert lack in message
 
 
+def test_stft_takes_a_real_signal_as_pytorch_exports_it(wgk):
+    spectra = result(wgk, parse("step = Constant <value_int = 1> ()  y = STFT (x, step)"))
+    np.testing.assert_allclose(spectra[:, 0] @ [1, 1j], np.fft.rfft(X), atol=1e-5)
+
+
 # External data
 
 
