@@ -79,6 +79,16 @@ def test_stft_takes_a_real_signal_as_pytorch_exports_it(wgk):
     np.testing.assert_allclose(spectra[:, 0] @ [1, 1j], np.fft.rfft(X), atol=1e-5)
 
 
+def test_atan2_as_pytorch_exports_it_is_zero_at_the_origin(wgk):
+    nodes = """zero = Constant <value_float = 0.0> ()  pi = Constant <value_float = 3.1415927> ()
+        shifts = Constant <value_floats = [1.0, 3.0, 3.0]> ()
+        re = Sub (x, shifts)  im = Mul (re, x)  slope = Div (im, re)  a = Atan (slope)
+        above = Greater (im, zero)  up = Add (a, pi)  down = Sub (a, pi)
+        left = Less (re, zero)  turned = Where (above, up, down)  y = Where (left, turned, a)"""
+    real = X - np.float32([1, 3, 3])
+    np.testing.assert_allclose(result(wgk, parse(nodes)), np.arctan2(real * X, real), atol=1e-4)
+
+
 # External data
 
 

@@ -35,6 +35,7 @@ Graph optimise_scope(Graph graph, Context& context, const Editor* outer) {
   editor.sweep({optimise_subgraphs, recognise_activations, recognise_normalizations,
                 absorb_normalization_weights, recognise_rotary, absorb_conv_padding,
                 absorb_conv_scales, gemms_to_matmuls, unflatten_matmuls});
+  editor.sweep({define_arctangents_at_origin});
   editor.sweep({recognise_attention});
   editor.sweep({narrow_attention_masks});
   editor.sweep({absorb_attention_layouts, merge_transposes, remove_identities});

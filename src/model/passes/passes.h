@@ -20,6 +20,7 @@ bool recognise_normalizations(Editor& editor, const Node& node);
 bool absorb_normalization_weights(Editor& editor, const Node& node);
 bool fuse_residual_normalizations(Editor& editor, const Node& node);
 bool recognise_rotary(Editor& editor, const Node& node);
+bool define_arctangents_at_origin(Editor& editor, const Node& node);
 
 bool recognise_attention(Editor& editor, const Node& node);
 bool narrow_attention_masks(Editor& editor, const Node& node);
