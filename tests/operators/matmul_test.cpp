@@ -10,7 +10,6 @@
 namespace wgk::testing {
 namespace {
 
-using ::testing::AllOf;
 using ::testing::HasSubstr;
 
 constexpr const char* fused_matmul = "com.microsoft.FusedMatMul";
@@ -136,7 +135,8 @@ TEST(FusedMatMul, ActivatesAfterTheBiasAndTheResidual) {
                              {"B", sums},
                              {"bias", tensor({8}, {4})},
                              {"residual", tensor({1, 8}, {-4})}},
-                            {{"activation", name}, {"activation_params", parameters}}};
+                            {{"activation", name}, {"activation_params", parameters}},
+                            {{"TILE", "2x8x4/1x4x4"}}};
     const HostTensor want = reference_output(alone);
     EXPECT_EQ(mismatch(reference_output(call), want), "") << name;
     expect_output(call, want, device().profile());
@@ -162,11 +162,29 @@ TEST(FusedMatMul, MatchesTheReferenceWithAnyTile) {
   Draws draws(4);
   for (int round = 0; round < rounds(1); ++round) {
     for (const char* tile :
-         {"64x32x8/8x8x8", "16x48x16/4x4x8", "16x16x64/4x4x4", "24x32x16/12x4x4"}) {
+         {"16x64x8/8x8x8", "16x48x16/4x4x8", "16x16x64/4x4x4", "24x32x16/12x4x4"}) {
       OperatorCall call = random_fused_matmul(draws, 128);
       call.tunables.emplace("TILE", tile);
       expect_on_this_device(call);
     }
+  }
+}
+
+TEST(FusedMatMul, MatchesTheReferenceWithTheTilesThatAGpuChooses) {
+  plan::DeviceProfile profile = device().profile();
+  profile.is_fallback_adapter = false;
+  Draws draws(6);
+  for (int round = 0; round < rounds(2); ++round) {
+    const std::int64_t rows = 40 * draws.between(1, 5) - 3;
+    const std::int64_t columns = 4 * draws.between(4, 32);
+    const std::int64_t depth = 4 * draws.between(16, 1024);
+    // With few cores, a small product needs the tiles of a large one.
+    const OperatorCall call{"MatMul",
+                            {{"a", exact_factors(draws, DType::float32, {rows, depth})},
+                             {"b", exact_factors(draws, DType::float32, {depth, columns})}},
+                            {},
+                            {{"COMPUTE_UNITS", round % 2 == 0 ? 132 : draws.size(16)}}};
+    expect_output(call, reference_output(call), profile);
   }
 }
 
@@ -203,13 +221,15 @@ TEST(FusedMatMul, RefusesWhatDoesNotFit) {
   EXPECT_THAT(refusal({}, {{"transB", 1}}), HasSubstr("sizes 3 and 4"));
   EXPECT_THAT(refusal({{"A", tensor({}, {1})}}), HasSubstr("is a scalar"));
   EXPECT_THAT(refusal({{"A", tensor({2, 1, 3}, {1})}, {"B", tensor({5, 3, 1}, {1})}}),
-              AllOf(HasSubstr("[2"), HasSubstr("[5")));
+              HasSubstr("[2] and [5]"));
   EXPECT_THAT(refusal({}, {{"transBatchA", 1}}), HasSubstr("at least 3"));
   EXPECT_THAT(refusal({{"bias", tensor({2}, {1})}}), HasSubstr("must be [4]"));
   EXPECT_THAT(refusal({{"residual", tensor({4}, {1})}}), HasSubstr("[40, 4]"));
   EXPECT_THAT(refusal({}, {{"activation", "Clip"}}), HasSubstr("Clip takes two"));
   EXPECT_THAT(refusal({}, {{"activation", "Cos"}}), HasSubstr("activation"));
   EXPECT_THAT(refusal({}, {}, {{"TILE", "30x32x8/4x4x8"}}), HasSubstr("TILE"));
+  EXPECT_THAT(refusal({}, {}, {{"TILE", "large"}}), HasSubstr("TILE"));
+  EXPECT_THAT(refusal({{"A", tensor({1, 3}, {1})}}, {}, {{"BAND", "48x3x1"}}), HasSubstr("BAND"));
 }
 
 }  // namespace
