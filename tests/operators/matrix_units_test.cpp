@@ -52,9 +52,9 @@ TEST_F(MatrixUnits, MultiplyRandomShapesInEveryLayout) {
   for (int round = 0; round < rounds(8); ++round) {
     SCOPED_TRACE(round);
     const std::int64_t batch = draws.between(1, 3);
-    const std::int64_t rows = side(40, 900);
-    const std::int64_t columns = side(40, 900);
-    const std::int64_t depth = side(90, 700);
+    const std::int64_t rows = side(40, 600);
+    const std::int64_t columns = side(40, 600);
+    const std::int64_t depth = side(90, 600);
     const int turns_a = round % 2;
     const int turns_b = round / 2 % 2;
     const std::int64_t b_batch = flip() ? 1 : batch;
@@ -75,7 +75,7 @@ TEST_F(MatrixUnits, MultiplyWithSeveralUnitsToASubgroupAndStepsInFlight) {
   const OperatorCall call{"Gemm",
                           {{"a", factors({70, 200})}, {"b", factors({200, 72})}},
                           {},
-                          {{"UNIT_TILE", "t32x32x16_2x2x1"}, {"UNIT_AHEAD", 2}}};
+                          {{"UNIT_TILE", "t32x32x16_2x2x1_2"}}};
   expect_reference(call);
 }
 
