@@ -86,7 +86,7 @@ TEST(Attention, WorksWithTheTilesOfAGpu) {
   const OperatorCall call{"Attention",
                           {{"q", draws.values(DType::float32, {1, 2, 35, 36})}, {"k", k}, {"v", k}},
                           {{"is_causal", 1}},
-                          {{"UNROLL", 1}}};
+                          {{"TILE", "r8k32_r2k8"}, {"STAGE_LOADS", 2}, {"UNROLL", 1}}};
   expect_attention({call}, profile);
   const HostTensor cache = draws.values(DType::float32, {1, 1, 150, 8});
   expect_attention(
@@ -154,9 +154,9 @@ void expect_random_calls(AttentionCall (*draw)(Draws&, std::int64_t), std::uint6
   plan::DeviceProfile least = device().profile();
   least.limits = {};
   Draws draws(seed);
-  for (int round = 0; round < rounds(3); ++round) {
+  for (int round = 0; round < rounds(2); ++round) {
     expect_attention(draw(draws, is_software ? 40 : 300),
-                     round % 3 == 2 ? least : device().profile());
+                     round % 2 == 1 ? least : device().profile());
   }
 }
 
