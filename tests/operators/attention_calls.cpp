@@ -57,6 +57,7 @@ class RandomAttention {
   AttentionCall start(const std::string& op) {
     AttentionCall attention{{.op = op, .inputs = {}}};
     if (sometimes()) attention.call.tunables.emplace("SPLITS", draws_.between(2, 9));
+    if (sometimes()) attention.call.tunables.emplace("MAILED_WORDS", 0);
     if (sometimes()) attention.call.attrs.emplace("scale", 0.125);
     return attention;
   }
