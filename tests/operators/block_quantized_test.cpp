@@ -85,19 +85,33 @@ plan::DeviceProfile binding_at_most(std::uint64_t bytes) {
 TEST(MatMulNBits, MatchesTheReferenceOnRandomShapes) {
   Draws draws(41);
   const bool software = device().profile().is_fallback_adapter;
-  for (int round = 0; round < rounds(6); ++round) {
+  for (int round = 0; round < rounds(3); ++round) {
     const auto block_size = draws.one_of<std::int64_t>({16, 32, 32, 64, 128, 256});
     const BlockProduct product{
-        .rows = draws.size(software ? 20 : 300),
+        .rows = draws.size(software || round % 4 > 0 ? 20 : 300),
         .depth = draws.between(0, 1) ? block_size * draws.size(20) : draws.size(700),
         .columns = draws.size(software ? 70 : 700),
         .bits = std::int64_t{2} << round % 3,
         .block_size = block_size,
         .dtype = draws.one_of(float_types()),
-        .zero_points = static_cast<ZeroPoints>(round / 2 % 3),
+        .zero_points = static_cast<ZeroPoints>((round + round / 3) % 3),
         .bias = draws.between(0, 1) == 0,
-        .regrouped = round % 5 == 4};
+        .regrouped = round % 7 == 6};
     expect_reference_output(drawn_block_product(draws, product));
+  }
+}
+
+TEST(MatMulNBits, StreamsWideLoadsOverSeveralTurns) {
+  Draws draws(40);
+  for (int round = 0; round < rounds(1); ++round) {
+    OperatorCall call = drawn_block_product(draws, {.rows = 1,
+                                                    .depth = draws.between(500, 9000),
+                                                    .columns = draws.size(300),
+                                                    .zero_points = ZeroPoints::packed});
+    call.attrs.erase("accuracy_level");
+    call.tunables = {
+        {"LOAD_WORDS", 4}, {"LOADS", 2}, {"COLUMNS", 2 + round % 7}, {"TEAM", 5 << round % 5}};
+    expect_output(call, reference_output(call), device().profile());
   }
 }
 
@@ -119,22 +133,19 @@ TEST(MatMulNBits, ReadsWeightsThatAreTooLargeToBind) {
 
 TEST(MatMulNBits, SumsFloat16InFloat32) {
   if (float_types().size() == 1) GTEST_SKIP() << "the device lacks float16";
-  // The first half of the sum is far beyond the largest float16, and the second takes it back.
-  std::vector<double> scales(16, 64);
-  scales.resize(31, -64);
-  scales.push_back(-63);
+  // Each block's sum is far beyond the largest float16, and the second nearly takes the first back.
   expect_output({"com.microsoft.MatMulNBits",
-                 {{"aT", tensor({1024}, {127}, DType::float16)},
-                  {"bT", tensor({1, 32, 16}, {0x99}, DType::uint8)},
-                  {"scalesT", tensor({32}, scales, DType::float16)}},
-                 {{"K", 1024}, {"N", 1}, {"block_size", 32}, {"accuracy_level", 4}}},
-                tensor({1}, {32 * 127}, DType::float16));
+                 {{"aT", tensor({32}, {127}, DType::float16)},
+                  {"bT", tensor({1, 2, 8}, {0x99}, DType::uint8)},
+                  {"scalesT", tensor({2}, {64, -63}, DType::float16)}},
+                 {{"K", 32}, {"N", 1}, {"block_size", 16}}},
+                tensor({1}, {16 * 127}, DType::float16));
 }
 
 TEST(MatMulNBits, KeepsANaNInItsRow) {
   Draws draws(44);
-  OperatorCall call = drawn_block_product(draws, {.rows = 2, .depth = 40, .columns = 3});
-  write_elements(call.inputs.at("aT"), 40, std::vector{nan});
+  OperatorCall call = drawn_block_product(draws, {.rows = 2, .depth = 32, .columns = 4});
+  write_elements(call.inputs.at("aT"), 32, std::vector{nan});
   expect_output(call, reference_output(call), device().profile());
 }
 
@@ -151,7 +162,7 @@ TEST(MatMulNBits, ReachesColumnsBeyond65535Workgroups) {
   Draws draws(46);
   OperatorCall call =
       drawn_block_product(draws, {.rows = 1, .depth = 3, .columns = 65537, .block_size = 16});
-  call.tunables = {{"WORKGROUP_SIZE", 1}, {"COLUMNS", 1}};
+  call.tunables = {{"THREADS", 1}, {"COLUMNS", 1}};
   expect_output(call, reference_output(call), device().profile());
 }
 

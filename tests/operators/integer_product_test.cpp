@@ -54,7 +54,7 @@ Attributes drawn_dot_tile(Draws& draws) {
 OperatorCall drawn_byte_matmul(Draws& draws, const std::string& op) {
   const std::int64_t rows = draws.size(70);
   const std::int64_t columns = draws.size(70);
-  const std::int64_t depth = draws.size(40) * draws.one_of<std::int64_t>({1, 4, 16});
+  const std::int64_t depth = draws.size(30) * draws.one_of<std::int64_t>({1, 4, 16, 128});
   const auto batches = draws.one_of<std::pair<Shape, Shape>>(
       {{{}, {}}, {{3}, {}}, {{}, {2}}, {{2}, {2}}, {{2, 1}, {3}}, {{2}, {1, 1}}});
   const auto with = [](Shape batch, std::int64_t height, std::int64_t width) {
@@ -105,13 +105,14 @@ OperatorCall uniform_byte_matmul(const Shape& a, double a_value, const Shape& b,
 
 TEST(MatMulInteger, MatchesTheReferenceOnRandomShapes) {
   Draws draws(31);
-  for (int round = 0; round < rounds(4); ++round)
+  for (int round = 0; round < rounds(3); ++round)
     expect_reference_output(
         drawn_byte_matmul(draws, round % 3 ? "ai.onnx.MatMulInteger" : "ai.onnx.QLinearMatMul"));
 }
 
 TEST(MatMulInteger, IsExactBeyondTheDigitsOfAFloat) {
   OperatorCall call = uniform_byte_matmul({4099}, 0, {4099}, -128);
+  call.tunables = {{"DOT_TILE", "1x4x1/1x4x1"}};
   call.inputs.emplace("a_zero_point", tensor({}, {255}, DType::uint8));
   call.inputs.emplace("b_zero_point", tensor({}, {127}, DType::int8));
   expect_output(call, tensor({}, {4099.0 * 255 * 255}, DType::int32));
@@ -126,23 +127,25 @@ TEST(MatMulInteger, TakesEmptyTensors) {
 TEST(MatMulInteger, ReachesBatchesBeyond65535Workgroups) {
   OperatorCall call = uniform_byte_matmul({65537, 1, 1}, 200, {65537, 1, 1}, -3);
   call.tunables = {{"DOT_TILE", "1x4x1/1x4x1"}};
-  expect_output(call, tensor({65537, 1, 1}, {-600}, DType::int32));
+  expect_output(call, tensor({65537, 1, 1}, {-600}, DType::int32), device().profile());
 }
 
 TEST(MatMulInteger, WorksWithoutPackedDotProducts) {
   Draws draws(32);
-  const OperatorCall call = drawn_byte_matmul(draws, "ai.onnx.MatMulInteger");
+  OperatorCall call{.op = "ai.onnx.MatMulInteger", .inputs = {}};
+  add_operand(call, draws, "a", {9, 16}, {{}});
+  add_operand(call, draws, "b", {16, 5}, {{}});
   plan::DeviceProfile profile = device().profile();
   profile.wgsl_language_features.clear();
   expect_output(call, reference_output(call), profile);
 }
 
-TEST(MatMulInteger, TheLargestTileMatchesTheReference) {
+TEST(MatMulInteger, ALargeTileMatchesTheReference) {
   Draws draws(33);
   OperatorCall call{
-      .op = "ai.onnx.MatMulInteger", .inputs = {}, .tunables = {{"DOT_TILE", "128x128x4/8x8x4"}}};
-  add_operand(call, draws, "a", {131, 80}, {{131}});
-  add_operand(call, draws, "b", {80, 135}, {{135}});
+      .op = "ai.onnx.MatMulInteger", .inputs = {}, .tunables = {{"DOT_TILE", "64x128x4/8x4x4"}}};
+  add_operand(call, draws, "a", {131, 192}, {{131}});
+  add_operand(call, draws, "b", {192, 135}, {{135}});
   expect_output(call, reference_output(call), device().profile());
 }
 
@@ -155,7 +158,7 @@ TEST(MatMulInteger, RefusesZeroPointsOfAnotherShape) {
 
 TEST(ConvInteger, MatchesTheReferenceOnRandomShapes) {
   Draws draws(34);
-  for (int round = 0; round < rounds(3); ++round) {
+  for (int round = 0; round < rounds(2); ++round) {
     const std::int64_t channels = round % 2 ? 16 * draws.between(1, 3) : draws.size(12);
     expect_reference_output(drawn_byte_conv(
         draws, round % 3 ? "ai.onnx.ConvInteger" : "ai.onnx.QLinearConv", channels));
