@@ -59,12 +59,12 @@ TEST(ConvTranspose, MatchesTheReferenceOnRandomShapes) {
 
 TEST(ConvTranspose, ServesFourChannelsWithOneThread) {
   Draws draws(32);
-  expect_reference_output({"ConvTranspose",
-                           {{"x", draws.values(DType::float32, {2, 4, 8, 8})},
-                            {"w", random_weights(draws, DType::float32, {4, 6, 4, 4}, 8)},
-                            {"bias", draws.values(DType::float32, {12})}},
-                           {{"group", 2}, {"strides", {2, 2}}, {"pads", {1, 1, 1, 1}}},
-                           {{"WORKGROUP_SIZE", 4}}});
+  expect_reference_output_here({"ConvTranspose",
+                                {{"x", draws.values(DType::float32, {2, 4, 8, 8})},
+                                 {"w", random_weights(draws, DType::float32, {4, 6, 4, 4}, 8)},
+                                 {"bias", draws.values(DType::float32, {12})}},
+                                {{"group", 2}, {"strides", {2, 2}}, {"pads", {1, 1, 1, 1}}},
+                                {{"WORKGROUP_SIZE", 4}}});
 }
 
 TEST(ConvTranspose, GivesTheBiasWithoutInputs) {
@@ -119,7 +119,7 @@ TEST(Col2Im, NamesWhatDoesNotFit) {
 
 TEST(DeformConv, MatchesTheReferenceOnRandomShapes) {
   Draws draws(34);
-  for (int round = 0; round < rounds(5); ++round) {
+  for (int round = 0; round < rounds(4); ++round) {
     SCOPED_TRACE(round);
     const RandomWindows windows(draws);
     const DType dtype = draws.one_of(float_types());

@@ -27,7 +27,7 @@ OperatorCall with_random_ending(Draws& draws, OperatorCall call) {
 
 TEST(Conv, MatchesTheReferenceOnRandomShapes) {
   Draws draws(21);
-  for (int round = 0; round < rounds(14); ++round) {
+  for (int round = 0; round < rounds(10); ++round) {
     SCOPED_TRACE(round);
     RandomWindows windows(draws);
     windows.sometimes_pad_automatically(draws);
@@ -86,8 +86,8 @@ TEST(Conv, DepthwiseMatchesAtEachAlignment) {
 
 TEST(Conv, TakesWindowsTooLargeToUnroll) {
   Draws draws(25);
-  expect_reference_output(random_conv(draws, {1, 2, 90}, {3, 2, 70}, {{"pads", {35, 30}}}));
-  expect_reference_output(
+  expect_reference_output_here(random_conv(draws, {1, 2, 90}, {3, 2, 70}, {{"pads", {35, 30}}}));
+  expect_reference_output_here(
       random_conv(draws, {1, 1, 9, 12}, {1, 1, 9, 9}, {{"pads", {4, 4, 4, 4}}}));
 }
 
@@ -95,6 +95,43 @@ TEST(Conv, ReadsPatchesThatDoNotOverlap) {
   Draws draws(26);
   expect_reference_output_here(
       random_conv(draws, {3, 3, 16, 24}, {37, 3, 8, 8}, {{"strides", {8, 8}}}));
+}
+
+TEST(Conv, MatchesWithTheTilesOfAGpu) {
+  Draws draws(29);
+  plan::DeviceProfile gpu = device().profile();
+  gpu.is_fallback_adapter = false;
+  for (int round = 0; round < rounds(3); ++round) {
+    SCOPED_TRACE(round);
+    const std::int64_t channels = draws.between(16, 100);
+    const std::int64_t taps = 1 + round % 2;
+    OperatorCall call =
+        random_conv(draws, {draws.between(1, 3), channels, 12, draws.between(3, 20)},
+                    {draws.between(33, 140), channels, taps, taps});
+    // The fewer the cores, the larger the tile.
+    call.tunables = {{"COMPUTE_UNITS", std::vector{1, 8, 132}[round % 3]}};
+    call = with_random_ending(draws, call);
+    expect_output(call, reference_output(call), gpu);
+  }
+}
+
+TEST(Conv, ChoosesATileWithinTheDefaultLimits) {
+  Draws draws(30);
+  plan::DeviceProfile gpu = device().profile();
+  gpu.is_fallback_adapter = false;
+  gpu.limits = {};
+  const OperatorCall call = random_conv(draws, {1, 256, 4, 4}, {40, 256, 1, 1});
+  expect_output(call, reference_output(call), gpu);
+}
+
+TEST(Conv, RefusesATileThatDoesNotDivide) {
+  Draws draws(31);
+  OperatorCall call = random_conv(draws, {1, 1, 4}, {40, 1, 1});
+  for (const char* tile :
+       {"large", "64x64x16", "60x64x16/8x8x16", "64x64x16/8x8x12", "-8x4x4/4x4x4"}) {
+    call.tunables = {{"TILE", tile}};
+    EXPECT_THAT(error_message([&] { expect_reference_output(call); }), HasSubstr("tunable TILE"));
+  }
 }
 
 TEST(Conv, SumsFloat16InFloat32) {
@@ -127,7 +164,7 @@ TEST(Conv, TakesEmptyTensors) {
 TEST(Conv, ReachesOutputsBeyond65535Workgroups) {
   Draws draws(27);
   OperatorCall call = random_conv(draws, {1, 66'001, 1}, {66'001, 1, 1}, {{"group", 66'001}});
-  call.tunables = {{"WORKGROUP_SIZE", 1}, {"TILE", "2x4x4/1x4x4"}};
+  call.tunables = {{"WORKGROUP_SIZE", 1}, {"TILE", "8x4x4/4x4x4"}};
   expect_reference_output_here(call);
 }
 

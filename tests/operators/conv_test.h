@@ -55,8 +55,11 @@ struct RandomWindows {
   }
 };
 
-/// On the device as it is, which halves the shaders to compile.
-inline void expect_reference_output_here(const OperatorCall& call) {
+/// A software adapter is slow to compile, so it gets the least tile, and no second profile.
+inline void expect_reference_output_here(OperatorCall call) {
+  const bool has_tiles = call.op != "Col2Im";
+  if (has_tiles && device().profile().is_fallback_adapter)
+    call.tunables.emplace("TILE", "8x16x4/4x4x4");
   expect_output(call, reference_output(call), device().profile());
 }
 
