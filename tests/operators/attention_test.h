@@ -7,8 +7,8 @@
 
 namespace wgk::testing {
 
-inline const std::string multi_head = "com.microsoft.MultiHeadAttention";
-inline const std::string group_query = "com.microsoft.GroupQueryAttention";
+inline constexpr const char* multi_head = "com.microsoft.MultiHeadAttention";
+inline constexpr const char* group_query = "com.microsoft.GroupQueryAttention";
 
 struct AttentionCall {
   OperatorCall call;
