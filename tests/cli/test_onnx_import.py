@@ -190,6 +190,13 @@ def test_an_overload_picks_the_function(wgk):
     assert result(wgk, model).tolist() == (-X).tolist()
 
 
+def test_a_package_takes_the_place_of_a_function(wgk):
+    wgk("new", "my.Scale")
+    model = parse("y = my.Scale <factor = 5.0> (x)", ["Scale <factor> (a) => (b) { b = Neg (a) }"])
+    wgk(*command(wgk, model), "--package", "./my.Scale")
+    assert np.load(wgk.folder / "y.npy").tolist() == (5 * X).tolist()
+
+
 DOUBLING = [f"F{n} (a) => (c) {{ b = my.F{n + 1} (a)  c = my.F{n + 1} (b) }}" for n in range(40)]
 CHAIN = [f"F{n} (a) => (b) {{ b = my.F{n + 1} (a) }}" for n in range(99)]
 

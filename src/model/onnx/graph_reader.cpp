@@ -19,6 +19,10 @@ constexpr int max_nesting = 48;
 /// Functions that call one another can describe an exponential number of nodes.
 constexpr std::uint64_t max_inlined_bytes = 128 << 20;
 
+std::uint64_t held_bytes(const std::string& text) {
+  return sizeof(std::string) + text.size();
+}
+
 class GraphReader {
  public:
   GraphReader(const onnx::ModelProto& model, StoredData& data, const HasPackage& has_package)
@@ -183,8 +187,7 @@ class GraphReader {
       unread_.features.emplace("a subgraph as a function's attribute");
       return std::nullopt;
     }
-    for (const std::string& text : argument->second.texts)
-      charge(frame, sizeof(text) + text.size());
+    for (const std::string& text : argument->second.texts) charge(frame, held_bytes(text));
     return argument->second;
   }
 
@@ -200,8 +203,7 @@ class GraphReader {
                    int depth, std::vector<Node>& nodes) {
     Frame frame = enter_function(function, call, caller, ++calls_);
     charge(frame, function.ByteSizeLong());
-    for (const auto& [domain, version] : frame.opsets)
-      charge(frame, sizeof(domain) + domain.size());
+    for (const auto& [domain, version] : frame.opsets) charge(frame, held_bytes(domain));
     import_opsets(function, frame.opsets);
     complete_arguments(frame, depth);
     bind_tensors(call, frame, nodes);
@@ -225,7 +227,7 @@ class GraphReader {
 
   std::string tensor_name(const std::string& name, const Frame& frame) {
     std::string renamed = frame.tensor(name);
-    charge(frame, sizeof(renamed) + renamed.size());
+    charge(frame, held_bytes(renamed));
     return renamed;
   }
 
