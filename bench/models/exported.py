@@ -21,7 +21,8 @@ def export_missing(models: list[Model], root: Path, *, pretrained: bool) -> dict
         command = [sys.executable, str(Path(__file__).parent), "export", str(folder), name]
         threads = {"OMP_NUM_THREADS": str(CORES_FOR_AN_EXPORT)}
         command += [] if pretrained else ["--random"]
-        subprocess.run(command, check=True, stdout=sys.stderr, env=os.environ | threads)
+        if subprocess.run(command, stdout=sys.stderr, env=os.environ | threads).returncode:
+            sys.exit(f"error: {name} could not be exported")
 
     with ThreadPoolExecutor(max(1, (os.cpu_count() or 1) // CORES_FOR_AN_EXPORT)) as pool:
         list(pool.map(export, [name for name, path in paths.items() if not path.exists()]))
