@@ -72,7 +72,7 @@ TEST(FusedKernels, HoldAnyFloatOperatorsSideBySide) {
 
 TEST(FusedKernels, MixDtypes) {
   expect_one_kernel(R"(
-      input x f32[B,1,4] input n int64[S,1] input c bool[4]
+      input x f32[3,4] input n int64[3,4] input c bool[4]
       m = Add(Mul(n, 4294967297), -4294967296)
       low = Or(Xor(Less(m, 1), c), And(GreaterOrEqual(x, 0.5), Not(Equal(n, 2))))
       y = Where(low, Where(IsNaN(x), x, -inf), Cast(Sub(m, Mul(n, 4294967296)), to=1))

@@ -1,6 +1,6 @@
-#include <algorithm>
+
 #include <cmath>
-#include <functional>
+
 
 #include "model/passes/heads.h"
 #include "model/passes/kit/match.h"
@@ -23,8 +23,7 @@ Name heads_before_repeating(const Editor& editor, const Name& tensor) {
   const auto has_shape = [&](const Name& name, Sizes middle) {
     middle.insert(middle.begin(), heads.size(0));
     middle.insert(middle.end(), {heads.size(2), heads.size(3)});
-    const auto agree = std::bind_front(&Symbols::agree, &editor.symbols());
-    return std::ranges::equal(editor.facts(name).shape.value_or(Sizes()), middle, agree);
+return editor.symbols().agree(editor.facts(name).shape, middle);
   };
   const bool repeats = heads.rank() == 4 && has_shape(output(*opening), {heads.size(1), 1}) &&
                        has_shape(output(*repeat), {heads.size(1), copies}) &&

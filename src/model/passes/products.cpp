@@ -99,7 +99,7 @@ bool unflatten_matmuls(Editor& editor, const Node& node) {
   Facts rows = editor.facts(input(*flattening, 0));
   if (rows.rank() < 2U || rows.size(-1) != editor.facts(output(*flattening)).size(-1)) return false;
   rows.shape->back() = editor.facts(input(node, 0)).size(-1);
-  if (!have_same_shape(rows, editor.facts(output(node)))) return false;
+  if (!editor.symbols().agree(rows.shape, editor.facts(output(node)).shape)) return false;
   editor.replace(node, with_input(*product, 0, input(*flattening, 0)));
   return true;
 }

@@ -202,7 +202,7 @@ std::vector<InferenceRule> layer_inference() {
        infer_skip_norm},
       {{"ConvTranspose", "DepthToSpace", "GridSample", "SpaceToDepth", "Upsample"},
        infer_same_rank},
-      {{"Einsum", "GatherND"}, infer_same_dtype},
+      {{"Einsum"}, infer_same_dtype},
       {{"Resize"}, infer_resize},
       {{"DequantizeLinear"}, infer_dequantize},
       {{"QuantizeLinear"}, infer_quantize},

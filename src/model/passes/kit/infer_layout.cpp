@@ -61,8 +61,12 @@ void infer_reshape(Inference& inference) {
   if (!shape) return;
   const bool zero_copies = integer_attribute(inference.node, "allowzero", 0) == 0;
   Sizes taken;
+  bool is_leading = true;
   for (std::int64_t axis = 0; Size& size : *shape) {
     if (size == 0 && zero_copies) size = data.size(axis);
+    // An exporter that knows two sizes to be equal reads either for an axis that stays.
+    is_leading = is_leading && inference.symbols().agree(size, data.size(axis));
+    if (is_leading) size = data.size(axis);
     if (size != -1 && !size.is_never_negative()) size = Size();
     if (size != -1) taken.push_back(size);
     ++axis;
@@ -178,6 +182,15 @@ void infer_gather(Inference& inference) {
   const Facts list{.shape = data.values};
   Sizes& values = inference.out().values.emplace();
   for (const std::int64_t place : *places) values.push_back(list.size(place));
+}
+
+void infer_gather_tuples(Inference& inference) {
+  const Facts& data = inference.in(0);
+  const Facts& indices = inference.in(1);
+  const Size taken = indices.size(-1) + integer_attribute(inference.node, "batch_dims", 0);
+  if (!data.shape || taken.constant() <= 0 || taken.constant() > std::ssize(*data.shape)) return;
+  Sizes& shape = inference.out().shape.emplace(part_of(*indices.shape, 0, *indices.rank() - 1));
+  shape.insert(shape.end(), data.shape->begin() + *taken.constant(), data.shape->end());
 }
 
 void infer_concat(Inference& inference) {
@@ -300,7 +313,8 @@ std::vector<InferenceRule> layout_inference() {
       {{"Concat"}, infer_concat},       {{"ConstantOfShape"}, infer_constant_of_shape},
       {{"Expand"}, infer_expand},       {{"Flatten"}, infer_flatten},
       {{"Gather"}, infer_gather},       {{"GatherElements"}, infer_like_indices},
-      {{"Identity"}, infer_identity},   {{"Pad"}, infer_pad},
+      {{"GatherND"}, infer_gather_tuples},
+{{"Identity"}, infer_identity},   {{"Pad"}, infer_pad},
       {{"Range"}, infer_range},         {{"Reshape"}, infer_reshape},
       {{"Shape"}, infer_shape},         {{"Size"}, infer_size},
       {{"Slice"}, infer_slice},         {{"Split"}, infer_split},

@@ -185,4 +185,8 @@ bool Symbols::agree(const Size& a, const Size& b) const {
   return false;
 }
 
+bool Symbols::agree(const std::optional<Sizes>& a, const std::optional<Sizes>& b) const {
+  return a && b && std::ranges::equal(*a, *b, [&](const Size& one, const Size& other) { return agree(one, other); });
+}
+
 }  // namespace wgk::model::passes

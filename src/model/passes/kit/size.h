@@ -65,8 +65,10 @@ class Symbols {
   [[nodiscard]] Sizes members(const Size& size) const;
 
   /// Whether the two are equal unless a run broadcasts one of them or belies the declared names.
-  /// A pass may rely on it only where the operator that it emits checks those sizes.
+  /// A pass may rely on it where the operator that it emits checks those sizes, and where a model
+  /// reshapes an axis of the one to the other.
   [[nodiscard]] bool agree(const Size& a, const Size& b) const;
+[[nodiscard]] bool agree(const std::optional<Sizes>& a, const std::optional<Sizes>& b) const;
 
  private:
   struct Entry {
