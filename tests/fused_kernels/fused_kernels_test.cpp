@@ -94,6 +94,16 @@ TEST(FusedKernels, BroadcastOnRaggedAndEmptyShapes) {
   }
 }
 
+TEST(FusedKernels, ReadTheHalvesOfEachRow) {
+  for (const int half : {3, 6, 300}) {
+    expect_one_kernel(fmt::format(
+        "input x f32[B,S,{}] a, b = Split(x, axis=-1, num_outputs=2) y = Sub(Exp(b), a) output y",
+        2 * half));
+  }
+  if (has_f16())
+    expect_one_kernel("input x f16[3,6] a, b = Split(x, [3,3], axis=1) y = Mul(a, b) output y");
+}
+
 TEST(FusedKernels, KeepFloat16IntermediatesInFloat32) {
   if (!has_f16()) GTEST_SKIP() << "the device has no float16";
   const model::Graph graph = GraphText::parse(R"(

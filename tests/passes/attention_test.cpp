@@ -61,6 +61,30 @@ TEST(AttentionPatterns, DropAMaskThatHidesNothing) {
   EXPECT_EQ(graph.nodes[1].inputs.size(), 1);
 }
 
+TEST(AttentionPatterns, ReadAMaskWithoutLookingItUp) {
+  const std::string text =
+      changed(with_scores("Add(MatMul(q, k), Where(looked_up, 0.0, -1e30))"), "split =", R"(
+      input kept int64[B,S]
+      rows = Unsqueeze(Range(0, Gather(Shape(x), 0), 1), [1,2,3])
+      places = Add(Unsqueeze(Range(0, Gather(Shape(kept), 1), 1), [0,1,2]), Mul(rows, Gather(Shape(kept), [1])))
+      looked_up = Reshape(Gather(Flatten(Cast(kept, to=9), axis=2), places), Shape(places))
+      split =)");
+  EXPECT_EQ(work_after(text, {{"S", 7}}), "(Cast Where) " + packed);
+  EXPECT_EQ(work_after(changed(text, "Gather(Shape(kept), [1])", "[1]"), {{"S", 7}}),
+            "Cast Gather Where " + packed);
+}
+
+TEST(AttentionPatterns, TakeAMaskThatTurnsOutToHaveOneColumn) {
+  const std::string text = changed(encoder, "mask f32[B,1,1,S]", "mask f32[B,1,S,T]");
+  EXPECT_EQ(work_after(text, {{"T", 1}}), packed);
+}
+
+TEST(AttentionPatterns, TakeACapOnTheScores) {
+  EXPECT_EQ(work_after(with_scores("Add(Mul(Tanh(Div(Mul(MatMul(q, k), 3.0), 2.0)), 2.0), mask)")),
+            "FusedMatMul GroupQueryAttention FusedMatMul");
+  EXPECT_FALSE(has_attention(with_scores("Tanh(Add(MatMul(q, k), mask))")));
+}
+
 TEST(AttentionPatterns, NearMissesStay) {
   EXPECT_FALSE(has_attention(with_scores("Mul(Add(MatMul(q, k), mask), 0.5)")));
   EXPECT_FALSE(has_attention(with_scores("Where(bool[3,3]{0,1}, MatMul(q, k), -1.0)")));
@@ -145,6 +169,41 @@ TEST(AttentionPatterns, OfADecoderRotateAndExtendTheCacheInOneNode) {
                                   {{"B", 1}, {"A", 1}, {"S", 1}, {"P", 4}, {"T", 5}}}) {
     EXPECT_EQ(work_after(decoder, sizes), "Cos Sin FusedMatMul GroupQueryAttention");
   }
+}
+
+TEST(AttentionPatterns, OfADecoderRotateTheStartOfEachHead) {
+  std::string text = changed(decoder, "f32[A,S,2]", "f32[A,S,1]");
+  for (const std::string x : {"q", "k"}) {
+    text = changed(text, fmt::format("r{0} = Add(Mul({0},", x),
+                   fmt::format("s{0} = Slice({0}, [0], [2], [3]) t{0}s = Add(Mul(s{0},", x));
+    text = changed(
+        text,
+        fmt::format("Neg(Slice({0}, [2], [99], [3])), Slice({0}, [0], [2], [3]), axis=-1), sin))",
+                    x),
+        fmt::format("Neg(Slice(s{0}, [1], [2], [3])), Slice(s{0}, [0], [1], [3]), axis=-1), sin)) "
+                    "r{0} = Concat(t{0}s, Slice({0}, [2], [4], [3]), axis=3)",
+                    x));
+  }
+  EXPECT_EQ(work_after(text, decoder_sizes), "Cos Sin FusedMatMul GroupQueryAttention");
+}
+
+TEST(AttentionPatterns, OfAFloat16DecoderLeaveAFloat32CacheAsItIs) {
+  const model::Graph before = GraphText::parse(R"(
+      input x f16[B,S,4] input old_k f32[B,1,P,4] input old_v f32[B,1,P,4]
+      h = Transpose(Reshape(x, [0,0,1,4]), perm=[0,2,1,3])
+      k = Concat(Cast(old_k, to=10), h, axis=2)
+      new_k = Cast(k, to=1)
+      v = Concat(Cast(old_v, to=10), h, axis=2)
+      y = MatMul(Softmax(MatMul(h, Transpose(k, perm=[0,1,3,2]))), v)
+      new_v = Cast(v, to=1)
+      output y new_k new_v)");
+  const model::Graph after = model::passes::optimise(before, {});
+  EXPECT_EQ(work_of(after), "Cast GroupQueryAttention Cast");
+  const NamedTensors inputs = seeded_inputs(before);
+  const std::vector<HostTensor> want = run_on_host(before, inputs);
+  const std::vector<HostTensor> got = run_on_host(after, inputs);
+  for (const std::size_t position : {0, 1, 2})
+    expect_close(got[position], want[position], DType::float16);
 }
 
 TEST(AttentionPatterns, OfADecoderKeepWhatDiffers) {

@@ -164,6 +164,43 @@ TEST(Products, ReachAcrossTheReshapesAroundGemm) {
   EXPECT_EQ(work_on_rows(changed(text, "alpha", "beta")), "Gemm Add");
 }
 
+TEST(Products, TakeAScaleForEachColumnIntoTheirWeights) {
+  EXPECT_EQ(work_on_rows("y = Add(x, Mul(f32[4], Add(MatMul(x, f32[4,4]), f32[4])))"),
+            "FusedMatMul");
+  EXPECT_EQ(work_on_rows("y = Mul(MatMul(x, Transpose(f32[4,4])), f32[1,4])"), "FusedMatMul");
+  EXPECT_EQ(work_on_rows("y = Mul(Add(MatMul(x, f32[4,4]), x), f32[4])"), "FusedMatMul Mul");
+}
+
+TEST(Products, ThatGateEachOtherAreMadeAsOne) {
+  const std::string text =
+      "g = MatMul(x, f32[4,6]) y = Mul(Mul(g, Sigmoid(g)), MatMul(x, f32[4,6]))";
+  EXPECT_EQ(work_on_rows(text), "FusedMatMul (Split Swish Mul)");
+  EXPECT_EQ(work_on_rows(changed(text, "g = MatMul(x", "g = MatMul(Exp(x)")),
+            "Exp FusedMatMul MatMul Mul");
+  EXPECT_EQ(work_on_rows("a, b = Split(x, [1,3], axis=2) y = Mul(Relu(a), b)"), "Split (Relu Mul)");
+  EXPECT_EQ(work_on_rows("a, b = Split(x, [1,1], axis=0) y = Mul(Relu(a), b)"), "Split (Relu Mul)");
+}
+
+TEST(Products, OfQuantisedBlocksMergeAndTakeTheirBias) {
+  const std::string product =
+      "Add(com.microsoft.MatMulNBits(x, uint8[4,1,8], f32[4,1], K=16, N=4, block_size=16), f32[4])";
+  EXPECT_EQ(work_after(fmt::format("input x f32[B,16] y = {} output y", product)), "MatMulNBits");
+  EXPECT_EQ(work_after(fmt::format("input x f32[B,16] y = Mul(Tanh({0}), {0}) output y", product)),
+            "MatMulNBits (Split Tanh Mul)");
+}
+
+TEST(ForeignFusions, JoinLargerOnes) {
+  EXPECT_EQ(work_on_rows("y = com.microsoft.BiasGelu(MatMul(x, f32[4,4]), f32[4])"), "FusedMatMul");
+  EXPECT_EQ(work_on_rows("y = com.microsoft.FastGelu(x, f32[4])"), "(Add Gelu)");
+  EXPECT_EQ(work_on_rows("y = SimplifiedLayerNormalization(Add(x, f32[4]), f32[4], epsilon=0.5)"),
+            "SkipSimplifiedLayerNormalization");
+  EXPECT_EQ(
+      work_on_rows("y = MatMul(Softmax(com.microsoft.FusedMatMul(x, z, alpha=0.3, transB=1)), z)"),
+      "Attention");
+  EXPECT_EQ(work_on_rows("y = com.microsoft.FusedMatMul(x, z, alpha=0.3, transA=1)"),
+            "FusedMatMul");
+}
+
 TEST(Chains, TakeTreesAndStopAtSharedTensors) {
   EXPECT_EQ(work_on_rows("a = Exp(x) y = Where(Less(a, z), Mul(a, 2.0), Neg(z))"),
             "(Neg Exp Mul Less Where)");

@@ -40,10 +40,11 @@ inline std::vector<HostTensor> run_on_host(const model::Graph& graph, NamedTenso
 }
 
 /// Allows some tens of roundings, relative to the element or to 1.
-inline void expect_close(const HostTensor& got, const HostTensor& want) {
+inline void expect_close(const HostTensor& got, const HostTensor& want,
+                         std::optional<DType> computed_in = {}) {
   ASSERT_EQ(got.dtype(), want.dtype());
   ASSERT_EQ(got.shape(), want.shape());
-  const double step = want.dtype() == DType::float16 ? 0x1p-7 : 0x1p-16;
+  const double step = computed_in.value_or(want.dtype()) == DType::float16 ? 0x1p-7 : 0x1p-16;
   const double tolerance = is_floating(want.dtype()) ? step : 0;
   const std::vector<double> found = to_numbers(got);
   const std::vector<double> expected = to_numbers(want);

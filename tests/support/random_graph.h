@@ -49,6 +49,7 @@ inline std::string random_graph_text(std::uint32_t seed, int steps) {
       "Transpose(Transpose({0}, perm=[1,2,0]), perm=[2,0,1])",
       "Transpose(Relu(Conv(Transpose({0}, perm=[0,2,1]), f32[4,4,3], pads=[1,1])), perm=[0,2,1])",
       "Reshape(Gemm(Reshape({0}, [-1,4]), f32[4,4], f32[4], transB=1), Shape({1}))",
+      "Mul(Tanh(MatMul({0}, f32[4,4])), MatMul({1}, f32[4,4]))",
       "MatMul(Softmax(MatMul({0}, Transpose({1}, perm=[0,2,1]))), {1})",
       "{2}a = Add(MatMul({0}, f32[4,4]), {1})\n{2} = Relu({2}a)",
       "{2}a = Add(Erf(Div({0}, 1.4142135)), 1.0)\n{2} = Mul(Mul({2}a, {0}), 0.5)",

@@ -9,7 +9,7 @@
 namespace wgk::model::passes {
 namespace {
 
-constexpr int max_score_steps = 8;
+constexpr int max_score_steps = 10;
 /// The least float16. A score this low has no weight beside any that a model computes.
 constexpr double hidden_score = -65504;
 
@@ -24,6 +24,7 @@ struct Mask {
 struct Scores {
   const Node* product = nullptr;
   double scale = 1;
+  double softcap = 0;  ///< If not 0, the scores are softcap * tanh(scale * product).
   std::vector<Mask> masks{};
 };
 
@@ -51,7 +52,13 @@ std::optional<Scores> as_scores(const Editor& editor, const Name& tensor, int de
   if (const auto multiple = as_multiple(editor, tensor)) {
     auto scores = before(multiple->tensor);
     if (!scores || !scores->masks.empty()) return std::nullopt;
-    scores->scale *= multiple->scalar;
+    (scores->softcap == 0 ? scores->scale : scores->softcap) *= multiple->scalar;
+    return scores;
+  }
+  if (is(*node, "Tanh")) {
+    auto scores = before(input(*node, 0));
+    if (!scores || !scores->masks.empty() || scores->softcap != 0) return std::nullopt;
+    scores->softcap = 1;
     return scores;
   }
   for (const auto& [source, addend] : either_way(node, "Add")) {
@@ -184,10 +191,12 @@ bool recognise_attention(Editor& editor, const Node& node) {
   const auto [query, query_factor] = without_factors(editor, input(*scores->product, 0));
   const auto [turned_key, key_factor] = without_factors(editor, input(*scores->product, 1));
   const std::size_t rank = editor.facts(query).rank().value_or(0);
-  const double scale = scores->scale * query_factor * key_factor;
+  // The operator divides by the cap itself.
+  const double scale =
+      scores->scale * query_factor * key_factor * (scores->softcap == 0 ? 1 : scores->softcap);
   if (rank < 3 || editor.facts(turned_key).rank() != rank ||
       editor.facts(input(node, 0)).rank() != rank || !std::isnormal(static_cast<float>(scale)) ||
-      scale < 0) {
+      scale < 0 || scores->softcap < 0) {
     return false;
   }
   const auto operands = as_head_operands(
@@ -204,7 +213,9 @@ bool recognise_attention(Editor& editor, const Node& node) {
 
   Names inputs = operands->tensors;
   inputs.push_back(*mask);
-  Name attended = editor.add("Attention", std::move(inputs), {{"scale", number(scale)}});
+  NodeAttributes attributes{{"scale", number(scale)}};
+  if (scores->softcap != 0) attributes["softcap"] = number(scores->softcap);
+  Name attended = editor.add("Attention", std::move(inputs), std::move(attributes));
   if (operands->has_merged_heads) {
     const auto size_of = [&](const Name& tensor, std::int64_t first, std::int64_t end) {
       return editor.add("Shape", {tensor}, {{"start", integer(first)}, {"end", integer(end)}});

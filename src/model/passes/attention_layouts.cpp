@@ -1,7 +1,6 @@
 
 #include <cmath>
 
-
 #include "model/passes/heads.h"
 #include "model/passes/kit/match.h"
 #include "model/passes/passes.h"
@@ -23,7 +22,7 @@ Name heads_before_repeating(const Editor& editor, const Name& tensor) {
   const auto has_shape = [&](const Name& name, Sizes middle) {
     middle.insert(middle.begin(), heads.size(0));
     middle.insert(middle.end(), {heads.size(2), heads.size(3)});
-return editor.symbols().agree(editor.facts(name).shape, middle);
+    return editor.symbols().agree(editor.facts(name).shape, middle);
   };
   const bool repeats = heads.rank() == 4 && has_shape(output(*opening), {heads.size(1), 1}) &&
                        has_shape(output(*repeat), {heads.size(1), copies}) &&

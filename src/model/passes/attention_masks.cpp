@@ -24,16 +24,27 @@ const Name& origin_of_values(const Editor& editor, const Name& tensor) {
   return *source;
 }
 
+bool counts_from_zero(const Editor& editor, const Name& tensor) {
+  const Node* range = editor.producer(tensor, "Range");
+  return range && uniform_value(editor, input(*range, 0)) == 0 &&
+         uniform_value(editor, input(*range, 2)) == 1;
+}
+
+/// The view goes before a Cast, which leaves the Cast beside the nodes that it can join.
+Name add_unsqueeze(Editor& editor, const Name& tensor, const Integers& axes) {
+  const Node* cast = editor.producer(tensor, "Cast");
+  const Name view =
+      editor.add("Unsqueeze", {cast ? input(*cast, 0) : tensor, editor.add_integers(axes)});
+  return cast ? editor.add(with_input(*cast, 0, view)) : view;
+}
+
 bool is_always_true(const Editor& editor, const Name& tensor) {
   const Name& source = origin_of_values(editor, tensor);
   if (editor.facts(source).dtype != DType::boolean) return false;
   if (uniform_value(editor, source) == 1) return true;
   const Node* test = editor.producer(source, "GreaterOrEqual");
-  const Node* range =
-      test ? editor.producer(origin_of_values(editor, input(*test, 0)), "Range") : nullptr;
-  return range && uniform_value(editor, input(*test, 1)) == 0 &&
-         uniform_value(editor, input(*range, 0)) == 0 &&
-         uniform_value(editor, input(*range, 2)) == 1;
+  return test && uniform_value(editor, input(*test, 1)) == 0 &&
+         counts_from_zero(editor, origin_of_values(editor, input(*test, 0)));
 }
 
 bool hides_nothing(const Editor& editor, const Name& mask) {
@@ -44,10 +55,43 @@ bool hides_nothing(const Editor& editor, const Name& mask) {
   return uniform_value(editor, is_decided ? input(*choice, 1) : source) == 0;
 }
 
+/// Whether `tensor` is 0, 1, 2 and so on along this axis, for as many as `count`.
+bool counts_along(const Editor& editor, const Name& tensor, std::int64_t axis, const Size& count) {
+  const Names sources = sources_of_views(editor, tensor);
+  const Facts& facts = editor.facts(tensor);
+  return !sources.empty() && counts_from_zero(editor, sources.back()) && facts.rank() == 4 &&
+         product_of(*facts.shape) == facts.size(axis) &&
+         editor.symbols().agree(facts.size(axis), count);
+}
+
+/// Transformers' exports look a mask of [batch, keys] up at every place, in order. This gives it as
+/// [batch, 1, 1, keys] without that, or else an empty name.
+Name without_lookup(Editor& editor, const Name& mask) {
+  const Names views = sources_of_views(editor, mask);
+  const Node* lookup = views.empty() ? nullptr : editor.producer(views.back(), "Gather");
+  if (!lookup || !have_same_shape(editor.facts(mask), editor.facts(input(*lookup, 1)))) return {};
+  const Names tables = sources_of_views(editor, input(*lookup, 0));
+  if (tables.empty() || integer_attribute(*lookup, "axis", 0) != 0) return {};
+  const Facts& table = editor.facts(tables.back());
+  if (table.rank() != 2 || editor.facts(input(*lookup, 0)).size(0) != product_of(*table.shape))
+    return {};
+  for (const auto& [columns, starts] : either_way(editor.producer(input(*lookup, 1)), "Add")) {
+    for (const auto& [rows, length] : either_way(editor.producer(starts), "Mul")) {
+      if (editor.facts(length).values == Sizes{table.size(1)} &&
+          counts_along(editor, rows, 0, table.size(0)) &&
+          counts_along(editor, columns, 3, table.size(1))) {
+        return add_unsqueeze(editor, tables.back(), {1, 2});
+      }
+    }
+  }
+  return {};
+}
+
 /// A tensor that broadcasts to `mask`, as small as can be had.
 Name narrowed(Editor& editor, const Name& mask, int depth = 0) {
   const Node* node = editor.producer(mask);
   if (!node || depth == max_mask_depth) return mask;
+  if (Name table = without_lookup(editor, mask); !table.empty()) return table;
   if (is(*node, "Expand")) return narrowed(editor, input(*node, 0), depth + 1);
   for (const auto& [kept, other] : either_way(node, "And")) {
     if (is_always_true(editor, other)) return narrowed(editor, kept, depth + 1);

@@ -29,13 +29,20 @@ bool has_only_attributes(const Node& node, const std::vector<std::string_view>& 
   });
 }
 
+bool is_output_cast(const Editor& editor, const Node& node) {
+  return is(node, "Cast") && editor.is_exposed(output(node)) &&
+         editor.readers(output(node)).empty();
+}
+
 /// The Concat of a past and the new tokens, if only attention and the graph's outputs need it.
 const Node* append_behind(const Editor& editor, const Name& present) {
   const Node* concat = editor.producer(present, "Concat");
   const Facts& facts = editor.facts(present);
+  // A Cast to an output is moved behind the fused node.
+  const auto is_inner = [&](const Node* reader) { return !is_output_cast(editor, *reader); };
   const bool fits = concat && concat->inputs.size() == 2 && facts.rank() == 4 &&
                     facts.resolve(integer_attribute(*concat, "axis", 0)) == 2 &&
-                    editor.readers(present).size() == 1;
+                    std::ranges::count_if(editor.readers(present), is_inner) == 1;
   return fits ? concat : nullptr;
 }
 
@@ -69,7 +76,7 @@ void absorb_rotations(const Editor& editor, SelfAttention& attention) {
     const Name& tensor = attention.operands[position];
     const Node* node = editor.producer(tensor, "RotaryEmbedding");
     const bool fits = node && node->inputs.size() == 4 && editor.is_read_once(tensor) &&
-                      has_only_attributes(*node, {"num_heads"}) &&
+                      has_only_attributes(*node, {"num_heads", "rotary_embedding_dim"}) &&
                       integer_attribute(*node, "num_heads", 0) == heads;
     return fits ? node : nullptr;
   };
@@ -129,7 +136,8 @@ Node make_multi_head_attention(const Node& node, const SelfAttention& attention)
 
 bool pack_attention(Editor& editor, const Node& node) {
   if (!is(node, "Attention") || !has_one_output(node) || node.inputs.size() > 4 ||
-      !has_only_attributes(node, {"q_num_heads", "kv_num_heads", "scale", "is_causal"}) ||
+      !has_only_attributes(node,
+                           {"q_num_heads", "kv_num_heads", "scale", "is_causal", "softcap"}) ||
       number_attribute(node, "scale", 1) <= 0) {
     return false;
   }
@@ -139,15 +147,21 @@ bool pack_attention(Editor& editor, const Node& node) {
   const Name packed = merge_projections(editor, attention->operands);
   if (!packed.empty()) attention->operands = {packed, "", ""};
 
+  const double softcap = number_attribute(node, "softcap", 0);
   const bool does_more = attention->rotation || !attention->appends.empty();
-  const bool is_grouped = does_more || attention->heads != attention->groups;
+  const bool is_grouped = does_more || attention->heads != attention->groups || softcap != 0;
   if (packed.empty() && !does_more) return false;
   if (!editor.offers(is_grouped ? group_query_attention : multi_head_attention)) return false;
   Node fused = is_grouped ? make_group_query_attention(editor, node, *attention)
                           : make_multi_head_attention(node, *attention);
   if (node.attributes.contains("scale")) fused.attributes["scale"] = node.attributes.at("scale");
+  if (softcap != 0) fused.attributes["softcap"] = number(softcap);
   attention->appends.insert(attention->appends.begin(), &node);
+  const Names outputs = fused.outputs;
   editor.replace(attention->appends, std::move(fused));
+  for (std::size_t position = 1; position < outputs.size(); ++position) {
+    for (const Node* cast : editor.readers(outputs[position])) editor.move_to_end(*cast);
+  }
   return true;
 }
 

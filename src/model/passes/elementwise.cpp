@@ -54,16 +54,20 @@ Names inputs_of(const Editor& editor, const std::vector<const Node*>& nodes) {
   return inputs;
 }
 
+bool is_read_only_by(const Editor& editor, const Name& tensor, const Chain& chain) {
+  return !editor.is_exposed(tensor) &&
+         std::ranges::all_of(editor.readers(tensor), [&](const Node* reader) {
+           return std::ranges::count(chain.nodes, reader) > 0;
+         });
+}
+
 /// Takes in the producer of one input, if only the chain reads that.
 bool grow(const Editor& editor, Chain& chain, std::size_t max_inputs) {
   const Facts& result = editor.facts(output(*chain.nodes.back()));
-  const auto is_inside = [&](const Node* node) {
-    return std::ranges::count(chain.nodes, node) > 0;
-  };
+
   for (const Name& name : chain.inputs) {
     const Node* node = editor.producer(name);
-    if (!node || editor.is_exposed(name) || !std::ranges::all_of(editor.readers(name), is_inside) ||
-        !can_be_chained(editor, *node)) {
+    if (!node || !is_read_only_by(editor, name, chain) || !can_be_chained(editor, *node)) {
       continue;
     }
     const Facts& made = editor.facts(name);
@@ -79,9 +83,33 @@ bool grow(const Editor& editor, Chain& chain, std::size_t max_inputs) {
   return false;
 }
 
+/// A chain that reads nothing but the halves of each row of a tensor reads them in place.
+void absorb_halving(const Editor& editor, Chain& chain) {
+  const Node* split = chain.inputs.size() == 2 ? editor.producer(chain.inputs[0]) : nullptr;
+  if (!split || !is(*split, "Split") || !std::ranges::is_permutation(split->outputs, chain.inputs))
+    return;
+  const Facts& whole = editor.facts(input(*split, 0));
+  const auto is_half = [&](const Name& part) {
+    return editor.facts(part).size(-1) * 2 == whole.size(-1) &&
+           is_read_only_by(editor, part, chain);
+  };
+  const bool has_known_sizes = input(*split, 1).empty() || editor.constant(input(*split, 1));
+  if (!has_known_sizes || !whole.is_last_axis(integer_attribute(*split, "axis", 0)) ||
+      !std::ranges::all_of(split->outputs, is_half)) {
+    return;
+  }
+  chain.halving = split;
+  chain.inputs = split->outputs;
+}
+
 /// The chain's nodes as the kernel computes them: what is float16 is held in float32.
 Graph reference_of(const Editor& editor, const Chain& chain) {
   Graph graph{.outputs = chain.nodes.back()->outputs};
+  if (chain.halving) {
+    graph.nodes.push_back(*chain.halving);
+    const Name& sizes = input(*chain.halving, 1);
+    if (!sizes.empty()) graph.initializers.emplace(sizes, *editor.constant(sizes));
+  }
   std::map<Name, Name> widened;
   const auto is_half = [&](const Name& name) { return editor.facts(name).dtype == DType::float16; };
   const auto append = [&](Node node, const Name& name) {
@@ -120,9 +148,11 @@ Rule fuse_elementwise() {
     Chain chain{{&node}, inputs_of(editor, {&node})};
     while (chain.nodes.size() < max_chain_nodes && grow(editor, chain, max_inputs)) {
     }
-    if (chain.nodes.size() < 2) return false;
+    absorb_halving(editor, chain);
+    if (chain.nodes.size() < 2 && !chain.halving) return false;
 
-    Node fused = make_node("wgk.Elementwise", chain.inputs);
+    Node fused = make_node("wgk.Elementwise",
+                           chain.halving ? Names{input(*chain.halving, 0)} : chain.inputs);
     fused.package = kernels.for_chain(editor, chain);
     if (!fused.package) return false;
     fused.fused_from = std::make_shared<const Graph>(reference_of(editor, chain));

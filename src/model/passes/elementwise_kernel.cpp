@@ -147,14 +147,17 @@ std::string body_of(const std::vector<Stage>& stages, const std::vector<DType>& 
   return text + fmt::format("  return value{};\n}}\n", stages.size() - 1);
 }
 
-package::PackagePtr make_package(const std::vector<Stage>& stages,
-                                 const std::vector<DType>& input_dtypes) {
-  std::string function = "{% set stages = attrs %}\n";
-  lang::Object attributes;
-  for (std::size_t number = 0; number < stages.size(); ++number) {
-    attributes.set(fmt::format("stage{}", number),
-                   lang::Object{{"default", append_function(function, stages[number], number)}});
-  }
+/// A manifest, less what all have in common, and its wgk.json.
+struct Frame {
+  lang::Object manifest;
+  lang::Object rules;
+};
+
+lang::List only(DType dtype) {
+  return {to_string(dtype)};
+}
+
+Frame broadcasting_frame(const std::vector<DType>& input_dtypes, DType result) {
   lang::List operands;
   lang::Object inputs;
   for (const DType dtype : input_dtypes) {
@@ -163,16 +166,33 @@ package::PackagePtr make_package(const std::vector<Stage>& stages,
   }
   const lang::Object names{
       {"operands", operands}, {"arities", lang::List{operands.size()}}, {"result", "out"}};
-  const lang::Object manifest{
-      {"domain", "wgk"},
-      {"name", "Elementwise"},
-      {"$let", names},
-      {"inputs", inputs},
-      {"outputs", lang::Object{{"out", lang::Object{{"dtype", "T"}}}}},
-      {"attributes", attributes},
-      {"typeConstraints", lang::Object{{"T", lang::List{to_string(stages.back().dtype)}}}},
-      {"$include", "common/broadcast.json"}};
-  const lang::Object rules{{"$let", names}, {"$include", "common/broadcast.wgk.json"}};
+  return {{{"$let", names},
+           {"inputs", inputs},
+           {"outputs", lang::Object{{"out", lang::Object{{"dtype", "T"}}}}},
+           {"typeConstraints", lang::Object{{"T", only(result)}}},
+           {"$include", "common/broadcast.json"}},
+          {{"$let", names}, {"$include", "common/broadcast.wgk.json"}}};
+}
+
+Frame halving_frame(DType input, DType result) {
+  return {{{"typeConstraints", lang::Object{{"T", only(result)}, {"U", only(input)}}},
+           {"$include", "common/halves.json"}},
+          {{"$include", "common/halves.wgk.json"}}};
+}
+
+package::PackagePtr make_package(const std::vector<Stage>& stages,
+                                 const std::vector<DType>& input_dtypes, bool reads_halves) {
+  std::string function = "{% set stages = attrs %}\n";
+  lang::Object attributes;
+  for (std::size_t number = 0; number < stages.size(); ++number) {
+    attributes.set(fmt::format("stage{}", number),
+                   lang::Object{{"default", append_function(function, stages[number], number)}});
+  }
+  auto [manifest, rules] = reads_halves ? halving_frame(input_dtypes.front(), stages.back().dtype)
+                                        : broadcasting_frame(input_dtypes, stages.back().dtype);
+  manifest.set("domain", "wgk");
+  manifest.set("name", "Elementwise");
+  manifest.set("attributes", attributes);
   auto source = std::make_shared<GeneratedSource>(
       package::Files{{"manifest.json", lang::to_json(manifest)},
                      {"wgk.json", lang::to_json(rules)},
@@ -197,7 +217,8 @@ package::PackagePtr ElementwiseKernels::for_chain(const Editor& editor, const Ch
   }
   try {
     std::vector<Stage> stages;
-    std::string description = fmt::format("{}", fmt::join(input_dtypes, " "));
+    std::string description =
+        fmt::format("{} {}", chain.halving != nullptr, fmt::join(input_dtypes, " "));
     for (const Node* node : chain.nodes) {
       const Stage& stage = stages.emplace_back(stage_of(editor, *node, values));
       values[output(*node)] = fmt::format("value{}", stages.size() - 1);
@@ -205,7 +226,7 @@ package::PackagePtr ElementwiseKernels::for_chain(const Editor& editor, const Ch
       for (const auto& dtype : stage.operand_dtypes) description += dtype ? to_string(*dtype) : "-";
     }
     package::PackagePtr& package = by_description_[description + body_of(stages, input_dtypes)];
-    if (!package) package = make_package(stages, input_dtypes);
+    if (!package) package = make_package(stages, input_dtypes, chain.halving != nullptr);
     return package;
   } catch (const Error&) {
     return nullptr;

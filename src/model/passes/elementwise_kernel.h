@@ -14,6 +14,9 @@ namespace wgk::model::passes {
 struct Chain {
   std::vector<const Node*> nodes;  ///< In order. The last gives the result.
   Names inputs;
+  /// If set, the inputs are the two halves of each row that this Split makes, and the kernel reads
+  /// the whole rows.
+  const Node* halving = nullptr;
 };
 
 /// Whether the tensor is written into the shader.

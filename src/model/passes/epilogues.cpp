@@ -22,11 +22,23 @@ std::optional<Node> open_product(const Editor& editor, const Name& tensor) {
   return fused;
 }
 
+/// MatMulNBits has a bias, but no other epilogue.
+std::optional<Node> quantized_with_bias(const Editor& editor, const Name& tensor,
+                                        const Name& bias) {
+  constexpr std::size_t position = 5;
+  const Node* product = editor.producer(tensor, "com.microsoft.MatMulNBits");
+  const Facts& facts = editor.facts(bias);
+  const bool fits = product && input(*product, position).empty() && editor.is_read_once(tensor) &&
+                    facts.rank() == 1 && is_one_per_index(facts, editor.facts(tensor), -1);
+  return fits ? std::optional(with_input(*product, position, bias)) : std::nullopt;
+}
+
 std::optional<Node> with_addend(Editor& editor, const Name& tensor, const Name& addend) {
   const auto product = open_product(editor, tensor);
   const Facts& result = editor.facts(tensor);
   const Facts& added = editor.facts(addend);
-  if (!product || added.dtype != result.dtype) return std::nullopt;
+  if (added.dtype != result.dtype) return std::nullopt;
+  if (!product) return quantized_with_bias(editor, tensor, addend);
 
   const Name& earlier = input(*product, bias_input);
   const bool is_bias = is_one_per_index(added, result, is(*product, fused_conv) ? 1 : -1);

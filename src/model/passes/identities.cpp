@@ -33,12 +33,8 @@ bool is_plain_copy(const Editor& editor, const Node& node) {
 
 /// The tensor that a run of views leads back to.
 Name start_of_round_trip(const Editor& editor, const Node& node) {
-  constexpr int max_views = 8;
-  const Facts& result = editor.facts(output(node));
-  const Node* view = &node;
-  for (int count = 0; view && is_view(*view) && count < max_views; ++count) {
-    if (have_same_shape(editor.facts(input(*view, 0)), result)) return input(*view, 0);
-    view = editor.producer(input(*view, 0));
+  for (const Name& source : sources_of_views(editor, output(node))) {
+    if (have_same_shape(editor.facts(source), editor.facts(output(node)))) return source;
   }
   return {};
 }

@@ -32,16 +32,18 @@ bool optimise_subgraphs(Editor& editor, const Node& node) {
 Graph optimise_scope(Graph graph, Context& context, const Editor* outer) {
   Editor editor(std::move(graph), context, outer);
   simplify(editor);
-  editor.sweep({optimise_subgraphs, recognise_activations, recognise_normalizations,
-                absorb_normalization_weights, recognise_rotary, absorb_conv_padding,
-                absorb_conv_scales, gemms_to_matmuls, unflatten_matmuls});
+  editor.sweep({optimise_subgraphs, open_foreign_fusions, recognise_activations,
+                recognise_normalizations, absorb_normalization_weights, recognise_rotary,
+                absorb_conv_padding, absorb_conv_scales, gemms_to_matmuls, unflatten_matmuls});
   editor.sweep({define_arctangents_at_origin});
   editor.sweep({recognise_attention});
   editor.sweep({narrow_attention_masks});
-  editor.sweep({absorb_attention_layouts, merge_transposes, remove_identities});
+  editor.sweep({absorb_attention_layouts, merge_transposes, remove_identities, unflatten_matmuls,
+                merge_gated_projections});
   simplify(editor);
-  editor.sweep({absorb_matmul_operands, fuse_epilogues});
+  editor.sweep({absorb_matmul_operands, absorb_column_scales, fuse_epilogues});
   editor.sweep({pack_attention, fuse_residual_normalizations, transposes_to_views});
+  editor.sweep({attend_in_dtype_of_cache});
   simplify(editor);
   editor.sweep_backwards(fuse_elementwise());
   return std::move(editor).finish();

@@ -91,17 +91,45 @@ bool gemms_to_matmuls(Editor& editor, const Node& node) {
 bool unflatten_matmuls(Editor& editor, const Node& node) {
   if (!is(node, "Reshape") || !editor.is_read_once(input(node, 0))) return false;
   const auto product = as_fused_matmul(editor, editor.producer(input(node, 0)));
-  const Node* flattening = product ? editor.producer(input(*product, 0)) : nullptr;
-  if (!flattening || !is_view(*flattening) || integer_attribute(*product, "transA", 0) != 0 ||
+  if (!product || integer_attribute(*product, "transA", 0) != 0 ||
       !input(*product, residual_input).empty() || editor.facts(input(*product, 1)).rank() != 2) {
     return false;
   }
-  Facts rows = editor.facts(input(*flattening, 0));
-  if (rows.rank() < 2U || rows.size(-1) != editor.facts(output(*flattening)).size(-1)) return false;
-  rows.shape->back() = editor.facts(input(node, 0)).size(-1);
-  if (!editor.symbols().agree(rows.shape, editor.facts(output(node)).shape)) return false;
-  editor.replace(node, with_input(*product, 0, input(*flattening, 0)));
-  return true;
+  Facts rows = editor.facts(output(node));
+  if (rows.rank() < 2U || rows.size(-1) != editor.facts(input(node, 0)).size(-1)) return false;
+  rows.shape->back() = editor.facts(input(*product, 0)).size(-1);
+  for (const Name& source : sources_of_views(editor, input(*product, 0))) {
+    if (!editor.symbols().agree(editor.facts(source).shape, rows.shape)) continue;
+    editor.replace(node, with_input(*product, 0, source));
+    return true;
+  }
+  return false;
+}
+
+bool absorb_column_scales(Editor& editor, const Node& node) {
+  for (const auto& [tensor, scales] : either_way(&node, "Mul")) {
+    auto product = as_fused_matmul(editor, editor.producer(tensor));
+    const auto is_fixed = [&](const Name& name) {
+      return name.empty() || editor.facts(name).origin == Origin::constants;
+    };
+    // In float16 a small scale would take the weights' digits.
+    if (!product || !editor.is_read_once(tensor) || editor.facts(tensor).dtype != DType::float32 ||
+        has_activation(*product) || !input(*product, residual_input).empty() || !is_fixed(scales) ||
+        !is_fixed(input(*product, 1)) || !is_fixed(input(*product, bias_input)) ||
+        !is_one_per_index(editor.facts(scales), editor.facts(tensor), -1)) {
+      continue;
+    }
+    const bool is_transposed = integer_attribute(*product, "transB", 0) != 0;
+    const Name row = add_reshape(editor, scales, {-1});
+    Names& inputs = product->inputs;
+    inputs[1] =
+        editor.add("Mul", {inputs[1], is_transposed ? add_reshape(editor, row, {-1, 1}) : row});
+    if (inputs.size() > bias_input)
+      inputs[bias_input] = editor.add("Mul", {inputs[bias_input], row});
+    editor.replace(node, std::move(*product));
+    return true;
+  }
+  return false;
 }
 
 bool absorb_matmul_operands(Editor& editor, const Node& node) {

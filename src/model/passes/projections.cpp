@@ -175,8 +175,9 @@ Name source_of_picks(Editor& editor, const Names& parts, std::int64_t width) {
     if (!pick || integer_attribute(*pick, "axis", 0) != 2) return {};
     const Facts& index = editor.facts(input(*pick, 1));
     const Facts& stack = editor.facts(input(*pick, 0));
-    if (index.rank() != 0 || index.values != Sizes{std::ssize(stacks)} ||
-        stack.size(2) != std::ssize(parts) || stack.size(0) != editor.facts(part).size(0) ||
+    if (editor.facts(part).rank() != 3 || index.rank() != 0 ||
+        index.values != Sizes{std::ssize(stacks)} || stack.size(2) != std::ssize(parts) ||
+        stack.size(0) != editor.facts(part).size(0) ||
         stack.size(1) != editor.facts(part).size(1)) {
       return {};
     }
@@ -190,7 +191,7 @@ Name source_of_picks(Editor& editor, const Names& parts, std::int64_t width) {
 Name merge_projections(Editor& editor, const Names& parts) {
   Sizes widths;
   for (const Name& part : parts) {
-    if (editor.facts(part).rank() != 3) return {};
+    if (editor.facts(part).rank() < 2U) return {};
     widths.push_back(editor.facts(part).size(-1));
   }
   const auto constants = constants_of(widths);

@@ -21,28 +21,29 @@ std::optional<std::int64_t> sliced_axis(const Editor& editor, const Node& slice)
   return is_plain ? std::optional(axes->front()) : std::nullopt;
 }
 
-/// Whether `part` is the first (0) or the second (1) half of each row of `x`.
-bool is_half_of(const Editor& editor, const Name& part, const Name& x, std::size_t which) {
+/// Whether `part` is the elements from `first` to before `end` of each row of `x`.
+bool is_part_of_rows(const Editor& editor, const Name& part, const Name& x, const Size& first,
+                     const Size& end) {
   const Node* node = editor.producer(part);
   const Facts& whole = editor.facts(x);
-  const Size half = editor.facts(part).size(-1);
-  if (!node || input(*node, 0) != x || half * 2 != whole.size(-1)) return false;
+  if (!node || input(*node, 0) != x || editor.facts(part).size(-1) != end - first) return false;
   if (is(*node, "Split")) {
     return whole.is_last_axis(integer_attribute(*node, "axis", 0)) && node->outputs.size() == 2 &&
-           output(*node, which) == part;
+           (part == output(*node) ? first == 0 : end == whole.size(-1));
   }
   const auto axis = is(*node, "Slice") ? sliced_axis(editor, *node) : std::nullopt;
-  return axis && whole.is_last_axis(*axis) &&
-         editor.facts(input(*node, 1)).values == Sizes{which == 0 ? Size(0) : half};
+  return axis && whole.is_last_axis(*axis) && editor.facts(input(*node, 1)).values == Sizes{first};
 }
 
 bool is_half_turn(const Editor& editor, const Name& turned, const Name& x) {
   const Node* concat = editor.producer(turned, "Concat");
   const Node* negation = concat ? editor.producer(input(*concat, 0), "Neg") : nullptr;
+  const Size size = editor.facts(x).size(-1);
+  const Size half = size.divided_exactly_by(2);
   return negation && concat->inputs.size() == 2 &&
          editor.facts(x).is_last_axis(integer_attribute(*concat, "axis", 0)) &&
-         is_half_of(editor, input(*negation, 0), x, 1) &&
-         is_half_of(editor, input(*concat, 1), x, 0);
+         is_part_of_rows(editor, input(*negation, 0), x, half, size) &&
+         is_part_of_rows(editor, input(*concat, 1), x, 0, half);
 }
 
 bool has_equal_halves(const HostTensor& table) {
@@ -141,9 +142,38 @@ bool replace_with_rotary(Editor& editor, const Node& node, const Name& x, const 
                                               : add_reshape(editor, result, {0, 0, *heads, *size}));
 }
 
+/// Some models rotate only the start of each head, and join the rest to it again.
+bool absorb_unrotated_rest(Editor& editor, const Node& concat) {
+  const Node* rotary = editor.producer(input(concat, 0), "RotaryEmbedding");
+  const Node* start = rotary ? editor.producer(input(*rotary, 0), "Slice") : nullptr;
+  if (!start || concat.inputs.size() != 2 || !editor.is_read_once(output(*rotary)) ||
+      rotary->attributes.contains("rotary_embedding_dim")) {
+    return false;
+  }
+  const Name x = input(*start, 0);
+  const Facts& whole = editor.facts(x);
+  const auto rotated = editor.facts(output(*start)).size(3).constant();
+  if (whole.rank() != 4 || !whole.is_last_axis(integer_attribute(concat, "axis", 0)) ||
+      rotated <= 0 || !whole.size(1).constant() || !whole.size(3).constant() ||
+      !is_part_of_rows(editor, output(*start), x, 0, *rotated) ||
+      !is_part_of_rows(editor, input(concat, 1), x, *rotated, whole.size(3))) {
+    return false;
+  }
+  const Name tokens = tokens_behind(editor, x);
+  Node partial = with_input(*rotary, 0, tokens.empty() ? x : tokens);
+  partial.attributes["rotary_embedding_dim"] = integer(*rotated);
+  partial.attributes["num_heads"] = integer(*whole.size(1).constant());
+  const Name result = editor.add(std::move(partial));
+  return editor.forward(concat, tokens.empty()
+                                    ? result
+                                    : add_heads(editor, result, *whole.size(1).constant(),
+                                                *whole.size(3).constant()));
+}
+
 }  // namespace
 
 bool recognise_rotary(Editor& editor, const Node& node) {
+  if (is(node, "Concat") && has_one_output(node)) return absorb_unrotated_rest(editor, node);
   for (const auto& [straight, crossed] : either_way(&node, "Add")) {
     for (const auto& [x, cos] : either_way(editor.producer(straight), "Mul")) {
       for (const auto& [turned, sin] : either_way(editor.producer(crossed), "Mul")) {

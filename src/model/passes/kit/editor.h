@@ -83,6 +83,7 @@ class Editor {
   /// Puts a node of one output before the node in hand. It goes again if the rule leaves it unread.
   [[nodiscard]] Name add(Node node);
   [[nodiscard]] Name add(std::string_view type, Names inputs, NodeAttributes attributes = {});
+  [[nodiscard]] Names add_with_outputs(Node node, std::size_t count);
   /// For a tensor whose elements the rule knows better than inference does.
   void declare_values(const Name& tensor, Sizes values);
 
@@ -90,6 +91,8 @@ class Editor {
   void replace(const Node& old, Node node);
   /// `node` takes the place of the first, and lists those of their outputs that are still needed.
   void replace(const std::vector<const Node*>& old, Node node);
+  /// For a node whose outputs no other reads.
+  void move_to_end(const Node& node);
   /// The only output of `old` is `tensor`. Returns false if an Identity has to stay.
   bool forward(const Node& old, const Name& tensor);
   /// Each output of `old` is that of `twin`. None may be exposed.

@@ -19,14 +19,19 @@ Name Editor::add_integers(const Integers& values) {
   return add_constant(HostTensor({std::ssize(values)}, values));
 }
 
-Name Editor::add(Node node) {
+Names Editor::add_with_outputs(Node node, std::size_t count) {
   node.name = in_hand_->name;
   node.position = in_hand_->position;
-  node.outputs = {context_.names.like(node.type)};
+  node.outputs.resize(count);
+  for (Name& name : node.outputs) name = context_.names.like(node.type);
   const Node& added = insert(places_.at(in_hand_), std::move(node));
   update_facts(added);
   suspects_.push_back(&added);
-  return output(added);
+  return added.outputs;
+}
+
+Name Editor::add(Node node) {
+  return add_with_outputs(std::move(node), 1).front();
 }
 
 Name Editor::add(std::string_view type, Names inputs, NodeAttributes attributes) {
@@ -53,6 +58,10 @@ void Editor::replace(const std::vector<const Node*>& old, Node node) {
   const auto next = std::next(places_.at(old.front()));
   unlink(*old.front());
   update_facts(insert(next, std::move(node)));
+}
+
+void Editor::move_to_end(const Node& node) {
+  nodes_.splice(nodes_.end(), nodes_, places_.at(&node));
 }
 
 void Editor::redirect_readers(const Name& from, const Name& to) {

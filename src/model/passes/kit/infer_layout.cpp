@@ -310,16 +310,25 @@ void infer_like_indices(Inference& inference) {
 
 std::vector<InferenceRule> layout_inference() {
   return {
-      {{"Concat"}, infer_concat},       {{"ConstantOfShape"}, infer_constant_of_shape},
-      {{"Expand"}, infer_expand},       {{"Flatten"}, infer_flatten},
-      {{"Gather"}, infer_gather},       {{"GatherElements"}, infer_like_indices},
+      {{"Concat"}, infer_concat},
+      {{"ConstantOfShape"}, infer_constant_of_shape},
+      {{"Expand"}, infer_expand},
+      {{"Flatten"}, infer_flatten},
+      {{"Gather"}, infer_gather},
+      {{"GatherElements"}, infer_like_indices},
       {{"GatherND"}, infer_gather_tuples},
-{{"Identity"}, infer_identity},   {{"Pad"}, infer_pad},
-      {{"Range"}, infer_range},         {{"Reshape"}, infer_reshape},
-      {{"Shape"}, infer_shape},         {{"Size"}, infer_size},
-      {{"Slice"}, infer_slice},         {{"Split"}, infer_split},
-      {{"Squeeze"}, infer_squeeze},     {{"Tile"}, infer_tile},
-      {{"Transpose"}, infer_transpose}, {{"Unsqueeze"}, infer_unsqueeze},
+      {{"Identity"}, infer_identity},
+      {{"Pad"}, infer_pad},
+      {{"Range"}, infer_range},
+      {{"Reshape"}, infer_reshape},
+      {{"Shape"}, infer_shape},
+      {{"Size"}, infer_size},
+      {{"Slice"}, infer_slice},
+      {{"Split"}, infer_split},
+      {{"Squeeze"}, infer_squeeze},
+      {{"Tile"}, infer_tile},
+      {{"Transpose"}, infer_transpose},
+      {{"Unsqueeze"}, infer_unsqueeze},
   };
 }
 

@@ -93,6 +93,16 @@ bool is_view(const Node& node) {
   return is(node, "Reshape") || is(node, "Flatten") || is(node, "Squeeze") || is(node, "Unsqueeze");
 }
 
+Names sources_of_views(const Editor& editor, const Name& tensor) {
+  constexpr std::size_t max_views = 8;
+  Names sources;
+  const Node* view = editor.producer(tensor);
+  while (view && is_view(*view) && sources.size() < max_views) {
+    view = editor.producer(sources.emplace_back(input(*view, 0)));
+  }
+  return sources;
+}
+
 Name source_of_transpose(const Editor& editor, const Name& tensor, const Integers& order) {
   const Node* node = editor.producer(tensor, "Transpose");
   return node && permutation_of(editor, *node) == order ? input(*node, 0) : Name();

@@ -41,6 +41,8 @@ struct WithScalar {
 
 /// Whether the node only gives its first input another shape.
 [[nodiscard]] bool is_view(const Node& node);
+/// The tensors of which this is a view, the nearest first.
+[[nodiscard]] Names sources_of_views(const Editor& editor, const Name& tensor);
 /// The input of a Transpose in this order, or an empty name.
 [[nodiscard]] Name source_of_transpose(const Editor& editor, const Name& tensor,
                                        const Integers& order);

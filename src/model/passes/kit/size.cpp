@@ -186,7 +186,9 @@ bool Symbols::agree(const Size& a, const Size& b) const {
 }
 
 bool Symbols::agree(const std::optional<Sizes>& a, const std::optional<Sizes>& b) const {
-  return a && b && std::ranges::equal(*a, *b, [&](const Size& one, const Size& other) { return agree(one, other); });
+  return a && b && std::ranges::equal(*a, *b, [&](const Size& one, const Size& other) {
+           return agree(one, other);
+         });
 }
 
 }  // namespace wgk::model::passes

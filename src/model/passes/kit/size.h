@@ -68,7 +68,7 @@ class Symbols {
   /// A pass may rely on it where the operator that it emits checks those sizes, and where a model
   /// reshapes an axis of the one to the other.
   [[nodiscard]] bool agree(const Size& a, const Size& b) const;
-[[nodiscard]] bool agree(const std::optional<Sizes>& a, const std::optional<Sizes>& b) const;
+  [[nodiscard]] bool agree(const std::optional<Sizes>& a, const std::optional<Sizes>& b) const;
 
  private:
   struct Entry {
