@@ -138,6 +138,17 @@ TEST(OptimisedGraphs, InFloat16RunOnADeviceWithoutIt) {
   expect_close(run_on_device(graph, inputs, session)[0], run_on_host(graph, inputs)[0]);
 }
 
+TEST(OptimisedGraphs, RepeatAMaskOfOneColumn) {
+  expect_reference(R"(
+      input x f32[B,S,4] input mask f32[B,1,1,T] input old f32[B,1,P,4]
+      h = Transpose(Reshape(x, [0,0,1,4]), perm=[0,2,1,3])
+      k = Concat(old, h, axis=2)
+      v = Concat(Neg(old), h, axis=2)
+      y = MatMul(Softmax(Add(MatMul(h, Transpose(k, perm=[0,1,3,2])), mask)), v)
+      output y k v)",
+                   {{"T", 1}});
+}
+
 TEST(OptimisedGraphs, OfRandomPatternsGiveTheSameOutputs) {
   for (std::uint32_t seed = 1000; seed < 1008 && !HasFailure(); ++seed) {
     expect_reference(random_graph_text(seed, 10));

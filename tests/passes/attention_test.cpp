@@ -166,7 +166,8 @@ const NamedSizes decoder_sizes{{"B", 2}, {"A", 2}, {"S", 3}, {"P", 2}, {"T", 5}}
 TEST(AttentionPatterns, OfADecoderRotateAndExtendTheCacheInOneNode) {
   for (const NamedSizes& sizes : {decoder_sizes,
                                   {{"B", 2}, {"A", 1}, {"S", 3}, {"P", 0}, {"T", 3}},
-                                  {{"B", 1}, {"A", 1}, {"S", 1}, {"P", 4}, {"T", 5}}}) {
+                                  {{"B", 1}, {"A", 1}, {"S", 1}, {"P", 4}, {"T", 5}},
+                                  {{"B", 1}, {"A", 1}, {"S", 1}, {"P", 4}, {"T", 1}}}) {
     EXPECT_EQ(work_after(decoder, sizes), "Cos Sin FusedMatMul GroupQueryAttention");
   }
 }
@@ -198,7 +199,7 @@ TEST(AttentionPatterns, OfAFloat16DecoderLeaveAFloat32CacheAsItIs) {
       new_v = Cast(v, to=1)
       output y new_k new_v)");
   const model::Graph after = model::passes::optimise(before, {});
-  EXPECT_EQ(work_of(after), "Cast GroupQueryAttention Cast");
+  EXPECT_EQ(work_of(after), "Cast GroupQueryAttention Cast Transpose");
   const NamedTensors inputs = seeded_inputs(before);
   const std::vector<HostTensor> want = run_on_host(before, inputs);
   const std::vector<HostTensor> got = run_on_host(after, inputs);

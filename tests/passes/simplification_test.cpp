@@ -144,6 +144,15 @@ TEST(Subgraphs, AreOptimisedAndKeepWhatTheyRead) {
   EXPECT_EQ(branch[0].type, "FusedMatMul");
 }
 
+TEST(Subgraphs, ThatGiveANameTwoMeaningsAreLeftAlone) {
+  const model::Graph graph = model::passes::optimise(GraphText::parse(R"(
+      input x f32[4] input c bool[]
+      y = If(c, then_branch={ a = Identity(x) x = Exp(a) output x }, else_branch={ output x })
+      output y)"),
+                                                     {});
+  EXPECT_EQ(graph.nodes[0].attributes.at("then_branch").graph->nodes.size(), 2);
+}
+
 TEST(UsersPackages, AreNeitherMatchedNorFusedInto) {
   const std::string text = "input x f32[2,4] y = Relu(MatMul(x, f32[4,4])) output y";
   EXPECT_EQ(work_of(optimised(text, {}, {.replaced = {"com.microsoft.FusedMatMul"}})),

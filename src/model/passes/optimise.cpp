@@ -1,6 +1,8 @@
 #include "model/passes/optimise.h"
 
+#include <algorithm>
 #include <memory>
+#include <set>
 #include <utility>
 
 #include "model/passes/passes.h"
@@ -16,11 +18,20 @@ void simplify(Editor& editor) {
 
 Graph optimise_scope(Graph graph, Context& context, const Editor* outer);
 
+/// Whether a name that the graph defines is also read from around it, and so means two tensors.
+bool redefines_any(const Graph& graph, const std::set<Name>& outer_names) {
+  return std::ranges::any_of(graph.nodes, [&](const Node& node) {
+    return std::ranges::any_of(node.outputs,
+                               [&](const Name& name) { return outer_names.contains(name); });
+  });
+}
+
 bool optimise_subgraphs(Editor& editor, const Node& node) {
   if (!has_subgraphs(node) || node.package) return false;
+  const std::set<Name> outer_names = names_read_by(node);
   Node changed = node;
   for (auto& [name, attribute] : changed.attributes) {
-    if (!attribute.graph) continue;
+    if (!attribute.graph || redefines_any(*attribute.graph, outer_names)) continue;
     attribute.graph =
         std::make_shared<const Graph>(optimise_scope(*attribute.graph, editor.context(), &editor));
   }
