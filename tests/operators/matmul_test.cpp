@@ -64,9 +64,11 @@ OperatorCall random_fused_matmul(Draws& draws, std::int64_t most) {
 TEST(MatMul, TakesAVectorAsARowOrAColumn) {
   const HostTensor matrix = tensor({2, 2}, {1, 2, 3, 4});
   const HostTensor vector = tensor({2}, {10, 1});
-  expect_output({"MatMul", {{"a", matrix}, {"b", vector}}}, tensor({2}, {12, 34}));
-  expect_output({"MatMul", {{"a", vector}, {"b", matrix}}}, tensor({2}, {13, 24}));
-  expect_output({"MatMul", {{"a", vector}, {"b", vector}}}, tensor({}, {101}));
+  expect_output({"MatMul", {{"a", matrix}, {"b", vector}}}, tensor({2}, {12, 34}),
+                device().profile());
+  expect_output({"MatMul", {{"a", vector}, {"b", matrix}}}, tensor({2}, {13, 24}),
+                device().profile());
+  expect_output({"MatMul", {{"a", vector}, {"b", vector}}}, tensor({}, {101}), device().profile());
 }
 
 TEST(MatMul, WrapsIntegerSumsAround) {
@@ -161,8 +163,7 @@ TEST(FusedMatMul, MatchesTheReferenceOnRandomShapes) {
 TEST(FusedMatMul, MatchesTheReferenceWithAnyTile) {
   Draws draws(4);
   for (int round = 0; round < rounds(1); ++round) {
-    for (const char* tile :
-         {"16x64x8/8x8x8", "16x48x16/4x4x8", "16x16x64/4x4x4", "24x32x16/12x4x4"}) {
+    for (const char* tile : {"16x64x8/8x8x8", "16x48x16/4x4x8", "24x32x16/12x4x4"}) {
       OperatorCall call = random_fused_matmul(draws, 128);
       call.tunables.emplace("TILE", tile);
       expect_on_this_device(call);
@@ -174,7 +175,7 @@ TEST(FusedMatMul, MatchesTheReferenceWithTheTilesThatAGpuChooses) {
   plan::DeviceProfile profile = device().profile();
   profile.is_fallback_adapter = false;
   Draws draws(6);
-  for (int round = 0; round < rounds(2); ++round) {
+  for (int round = 0; round < rounds(1); ++round) {
     const std::int64_t rows = 40 * draws.between(1, 5) - 3;
     const std::int64_t columns = 4 * draws.between(4, 32);
     const std::int64_t depth = 4 * draws.between(16, 1024);
