@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "core/shape.h"
 #include "model/session/derivation.h"
 #include "plan/slots.h"
 #include "runtime/transfer.h"
@@ -30,6 +31,7 @@ Constant::Constant(const HostTensor& tensor)
     : dtype_(tensor.dtype()),
       shape_(tensor.shape()),
       key_(key_of_host_constant(tensor)),
+      is_weight_(true),
       host_(tensor) {}
 
 Constant::Constant(std::shared_ptr<Derivation> derivation, std::size_t position,
@@ -75,13 +77,16 @@ gpu::BufferView Constant::on_device(gpu::Context& context, const plan::Storage& 
   return view;
 }
 
-void Constant::release_host_copy(gpu::Context& context, const gpu::BufferView& view,
-                                 const plan::Storage& storage) {
-  if (!host_ || derivation_ || is_small_on_host() || storage.saturating) return;
+void Constant::keep_only(gpu::Context& context, const gpu::BufferView& view,
+                         const plan::Storage& storage) {
+  const bool is_large = element_count(shape_) > max_small_elements;
+  if (!is_weight_ || !is_large || kept_.buffer || storage.saturating) return;
+  copies_ = {{storage, WeakView(view)}};
   kept_ = view;
   storage_ = storage;
   context_ = &context;
   host_.reset();
+  derivation_.reset();
 }
 
 }  // namespace wgk::model

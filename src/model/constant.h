@@ -38,7 +38,7 @@ class WeakView {
 class Derivation;
 
 /// Elements that no run changes: a weight, or what follows from weights and shapes. It takes GPU
-/// memory only while a plan binds it. Not thread-safe.
+/// memory only once a plan binds it. Not thread-safe.
 class Constant {
  public:
   explicit Constant(const HostTensor& tensor);
@@ -50,7 +50,7 @@ class Constant {
 
   /// Equal only for constants with the same bytes.
   [[nodiscard]] const std::string& key() const { return key_; }
-  /// Null for one that began on the host.
+  /// Null for one that began on the host, and after keep_only.
   [[nodiscard]] const std::shared_ptr<Derivation>& derivation() const { return derivation_; }
   [[nodiscard]] bool is_small_on_host() const;
 
@@ -58,9 +58,11 @@ class Constant {
   [[nodiscard]] gpu::BufferView on_device(gpu::Context& context, const plan::Storage& storage,
                                           Holdings& holdings);
 
-  /// Makes `view`, from on_device, the only copy of a large weight.
-  void release_host_copy(gpu::Context& context, const gpu::BufferView& view,
-                         const plan::Storage& storage);
+  /// Says of a derived constant that it lasts as long as the model, and not as a plan.
+  void treat_as_weight() { is_weight_ = true; }
+
+  /// Makes `view`, from on_device, the only copy of a large weight, and lets go of its sources.
+  void keep_only(gpu::Context& context, const gpu::BufferView& view, const plan::Storage& storage);
 
  private:
   struct Copy {
@@ -71,6 +73,7 @@ class Constant {
   DType dtype_;
   Shape shape_;
   std::string key_;
+  bool is_weight_ = false;
   std::vector<Copy> copies_;
 
   // The elements are in one of these three.

@@ -5,6 +5,7 @@
 #include "core/elements.h"
 #include "core/fail.h"
 #include "model/passes/optimise.h"
+#include "model/session/weight_folding.h"
 #include "runtime/device_tensor.h"
 
 namespace wgk::model {
@@ -37,6 +38,10 @@ Engine::Engine(std::shared_ptr<runtime::Session> session, CheckedGraph checked,
     checked.graph = passes::optimise(std::move(checked.graph), target_of(device, checked.packages));
   }
   routine_ = at_place(name_, [&] { return make_routine(checked.graph); });
+  weights_bytes_ = weights_bytes(routine_);
+  if (optimisation == Optimisation::full) {
+    at_place(name_, [&] { fold_weights(routine_, executor_.session()); });
+  }
   decoder_ = Decoder::find(name_, routine_, inputs_, executor_);
 }
 
@@ -82,7 +87,7 @@ std::vector<Value> Engine::values_of(const Inputs& inputs) const {
 
 ModelMemory Engine::memory() const {
   const std::scoped_lock lock(mutex_);
-  return {.weights_bytes = weights_bytes(routine_),
+  return {.weights_bytes = weights_bytes_,
           .largest_live_set_bytes = executor_.largest_live_set_bytes(),
           .peak_bytes = executor_.peak_bytes()};
 }

@@ -45,6 +45,7 @@ class Engine {
   std::vector<TensorDeclaration> outputs_;
   bool is_widened_ = false;  ///< Whether float16 runs as float32, and is converted on the host.
   Routine routine_;
+  std::uint64_t weights_bytes_ = 0;
 
   mutable std::mutex mutex_;
   Executor executor_;

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "model/session/buffer_reuse.h"
+#include "model/session/weight_folding.h"
 #include "session/graph_maker.h"
 
 namespace wgk::model::testing {
@@ -111,6 +112,26 @@ TEST(Memory, IsAllReturnedWhenAModelCloses) {
 
   EXPECT_EQ(held_bytes(), before);
   EXPECT_EQ(run_for_y(*load(make_blocks(2, 8192)), inputs), first);
+}
+
+TEST(Memory, LetsGoOfTheSourcesOfAMergedWeight) {
+  GraphMaker g;
+  const HostTensor half({4096}, std::vector(4096, 2.F));
+  const std::string merged =
+      g("Concat", {g.constant(half), g.constant(half)}, {{"axis", integer(0)}});
+  g.output("y", g("Add", {g.input("x"), g("Neg", {merged})}));
+  Routine routine = make_routine(g.graph);
+  const std::weak_ptr<Constant> source =
+      routine.constants[*routine.instructions[0].inputs[0]]->constant();
+  fold_weights(routine, *shared_session());
+  Executor executor(shared_session());
+  EXPECT_FALSE(source.expired());
+
+  for (const Shape& shape : {Shape{}, Shape{1, 1}}) {
+    const Value y = executor.run(routine, {Value(HostTensor(shape, std::vector{5.F}))}, {}).front();
+    EXPECT_EQ(floats_in(y.on_host()), std::vector(8192, 3.F));
+    EXPECT_TRUE(source.expired());
+  }
 }
 
 TEST(Memory, HoldsAWeightOverTheBindingLimit) {

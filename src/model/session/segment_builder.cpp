@@ -92,7 +92,7 @@ Segment SegmentBuilder::build(const Routine& routine, std::size_t begin, std::si
   }
   compiling.get();
   for (Segment::Weight& weight : segment.weights) {
-    if (weight.constant->derivation()) upload(weight, checkpoint);
+    if (!weight.view.buffer) upload(weight, checkpoint);
   }
 
   for (std::size_t call = 0; call < segment.calls.size(); ++call) {
@@ -107,7 +107,7 @@ void SegmentBuilder::upload(Segment::Weight& weight, const std::function<void()>
   gpu::Context& context = session_.context();
   Holdings holdings;
   weight.view = weight.constant->on_device(context, weight.storage, holdings);
-  weight.constant->release_host_copy(context, weight.view, weight.storage);
+  weight.constant->keep_only(context, weight.view, weight.storage);
   if (holdings.empty()) return;
   checkpoint();
 
