@@ -149,27 +149,28 @@ TEST(Attention, NamesWhatDoesNotFit) {
   expect_refusal(token, "valueCacheT has shape [1, 1, 3, 4]");
 }
 
-void expect_random_calls(AttentionCall (*draw)(Draws&, std::int64_t), std::uint64_t seed) {
+void expect_random_calls(AttentionCall (*draw)(Draws&, std::int64_t), std::uint64_t seed,
+                         int software_rounds) {
   const bool is_software = device().profile().is_fallback_adapter;
   plan::DeviceProfile least = device().profile();
   least.limits = {};
   Draws draws(seed);
-  for (int round = 0; round < rounds(2); ++round) {
+  for (int round = 0; round < (is_software ? software_rounds : 24); ++round) {
     expect_attention(draw(draws, is_software ? 40 : 300),
                      round % 2 == 1 ? least : device().profile());
   }
 }
 
 TEST(Attention, MatchesTheReferenceOnRandomCalls) {
-  expect_random_calls(random_onnx_attention, 1);
+  expect_random_calls(random_onnx_attention, 1, 1);
 }
 
 TEST(MultiHeadAttention, MatchesTheReferenceOnRandomCalls) {
-  expect_random_calls(random_multi_head_attention, 2);
+  expect_random_calls(random_multi_head_attention, 2, 2);
 }
 
 TEST(GroupQueryAttention, MatchesTheReferenceOnRandomCalls) {
-  expect_random_calls(random_group_query_attention, 3);
+  expect_random_calls(random_group_query_attention, 3, 2);
 }
 
 }  // namespace

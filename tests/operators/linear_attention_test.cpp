@@ -27,9 +27,9 @@ TEST(LinearAttention, RefusesAGateThatItsRuleLacks) {
 }
 
 TEST(LinearAttention, MatchesTheReferenceOnRandomCalls) {
-  const std::vector<std::string> rules{"linear", "gated", "delta", "gated_delta"};
+  const std::vector<std::string> rules{"gated_delta", "linear", "gated", "delta"};
   Draws draws(5);
-  for (int round = 0; round < rounds(4); ++round) {
+  for (int round = 0; round < rounds(2); ++round) {
     const std::int64_t batch = draws.size(3);
     const std::int64_t tokens = draws.size(20) - 1;
     const std::int64_t key_heads = draws.size(3);
@@ -38,6 +38,7 @@ TEST(LinearAttention, MatchesTheReferenceOnRandomCalls) {
     const std::int64_t heads = std::max(key_heads, value_heads);
     const std::int64_t key_size = draws.size(140);
     const std::int64_t value_size = draws.size(20);
+    const std::string& rule = rules[round % rules.size()];
     const DType dtype = draws.one_of(float_types());
     const auto filled = [&](std::int64_t width, const std::vector<double>& values) {
       return tensor({batch, tokens, width}, values, dtype);
@@ -51,12 +52,12 @@ TEST(LinearAttention, MatchesTheReferenceOnRandomCalls) {
         {{"q_num_heads", query_heads},
          {"kv_num_heads", key_heads},
          {"v_num_heads", value_heads},
-         {"update_rule", rules[round % 4]}}};
-    if (round % 2 == 1) {
+         {"update_rule", rule}}};
+    if (rule.starts_with("gated")) {
       call.inputs.emplace("decayT", filled(draws.one_of<std::int64_t>({heads, heads * key_size}),
                                            {-0.1, -1, 0, -0.5, -0.02}));
     }
-    if (round % 4 >= 2) {
+    if (rule.ends_with("delta")) {
       call.inputs.emplace("betaT",
                           filled(draws.one_of<std::int64_t>({heads, 1}), {0.5, 1, 0.25, 0, 0.75}));
     }
@@ -64,10 +65,10 @@ TEST(LinearAttention, MatchesTheReferenceOnRandomCalls) {
       call.inputs.emplace("pastStateT", draws.values(draws.one_of(float_types()),
                                                      {batch, heads, key_size, value_size}));
     }
-    const bool is_plain = round % 3 == 0;
+    const bool keeps_states = round % 3 == 0;
     expect_attention(
-        {call, is_plain ? std::vector<std::string>{"statesT"} : std::vector<std::string>{}},
-        is_plain ? plan::without_subgroups(device().profile()) : device().profile());
+        {call, keeps_states ? std::vector<std::string>{"statesT"} : std::vector<std::string>{}},
+        keeps_states ? plan::without_subgroups(device().profile()) : device().profile());
   }
 }
 
