@@ -67,6 +67,7 @@ std::vector<GateFunction> gate_functions(const Call& call, const std::vector<std
   Coefficients alphas(call, "activation_alpha");
   Coefficients betas(call, "activation_beta");
   std::vector<GateFunction> functions;
+  functions.reserve(names.size());
   for (const std::string& name : names) functions.push_back(gate_function(name, alphas, betas));
   return functions;
 }

@@ -135,6 +135,8 @@ TEST(Rules, MustAgreeWithTheManifest) {
            {R"("shapes": {"x": {}})", "shapes.x: the manifest has no output \"x\""},
            {R"("shapes": {"y": {"rank": 1, "size": 1, "narrow": {"axis": 0, "counter": "n"}}})",
             "has no uint32 intermediate \"n\""},
+           {R"("split": {"ports": ["y"], "independent": true, "axes": {"x": "0"}})",
+            "ports must list this input"},
            {R"("split": {"ports": ["x"], "independent": true})", "output \"y\" must be listed"}}) {
     const Files files{{"wgk.json", R"({"version": 1, )" + rule + "}"}};
     EXPECT_THAT(error_message([&] { return test_package("{}", files); }), HasSubstr(expected));
