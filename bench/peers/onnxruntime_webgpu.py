@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import onnxruntime as ort
@@ -26,7 +27,7 @@ REFUSALS = {
     "!node_provider_type.empty()": "no kernel for this operator and dtype",
     "NOT_IMPLEMENTED": "no kernel for this operator and dtype",
 }
-MIN_TIMED_CALLS = 16
+MIN_TIMED_US = 10_000  # Well above the jitter of the readback that ends a sample.
 LOG_FATAL_ONLY = 4  # Errors arrive as exceptions too.
 
 type GpuTensors = dict[str, ort.OrtValue]
@@ -142,7 +143,10 @@ class Rotation:
             # Only a readback waits for the GPU; synchronize_outputs() returns at once.
             _read_back(self._fence, self._fence_array)
 
-        extra_runs = max(2, MIN_TIMED_CALLS // self.sets)
+        extra_runs = 2
+        run_and_wait(1)
+        while host_us(partial(run_and_wait, extra_runs)) < MIN_TIMED_US:
+            extra_runs *= 2
 
         def sample() -> float:
             """The difference between two counts leaves out the costs of starting and waiting."""
