@@ -11,7 +11,7 @@ namespace wgk::model::passes {
 namespace {
 
 void simplify(Editor& editor) {
-  editor.sweep({fold_constants, remove_identities, lower_scalars, merge_transposes});
+  editor.infer_and_sweep({fold_constants, remove_identities, lower_scalars, merge_transposes});
   editor.sweep({restate_shape_arithmetic()});
   editor.sweep({merge_common_subexpressions()});
 }
@@ -47,10 +47,10 @@ Graph optimise_scope(Graph graph, Context& context, const Editor* outer) {
                 recognise_normalizations, absorb_normalization_weights, recognise_rotary,
                 absorb_conv_padding, absorb_conv_scales, gemms_to_matmuls, unflatten_matmuls});
   editor.sweep({define_arctangents_at_origin});
-  editor.sweep({recognise_attention});
+  editor.infer_and_sweep({recognise_attention});
   editor.sweep({narrow_attention_masks});
-  editor.sweep({absorb_attention_layouts, merge_transposes, remove_identities, unflatten_matmuls,
-                merge_gated_projections});
+  editor.infer_and_sweep({absorb_attention_layouts, merge_transposes, remove_identities,
+                          unflatten_matmuls, merge_gated_projections});
   simplify(editor);
   editor.sweep({absorb_matmul_operands, absorb_column_scales, fuse_epilogues});
   editor.sweep({pack_attention, fuse_residual_normalizations, transposes_to_views});

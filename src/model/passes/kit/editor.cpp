@@ -145,10 +145,16 @@ void Editor::sweep(const std::vector<Rule>& rules) {
   std::vector<const Node*> order;
   for (const Node& node : nodes_) order.push_back(&node);
   for (const Node* node : order) {
-    if (!places_.contains(node)) continue;
-    update_facts(*node);
-    visit(*node, rules);
+    if (places_.contains(node)) visit(*node, rules);
   }
+}
+
+void Editor::infer_and_sweep(std::vector<Rule> rules) {
+  rules.insert(rules.begin(), [](Editor& editor, const Node& node) {
+    editor.update_facts(node);
+    return false;
+  });
+  sweep(rules);
 }
 
 void Editor::sweep_backwards(const Rule& rule) {

@@ -49,9 +49,12 @@ class Editor {
   Editor(const Editor&) = delete;
   Editor& operator=(const Editor&) = delete;
 
-  /// For each node in order: brings its facts up to date, then tries the rules until one applies.
+  /// For each node in order, tries the rules until one applies.
   void sweep(const std::vector<Rule>& rules);
-  /// The same from the last node to the first, on the facts of the latest sweep.
+  /// The same, but each node's facts are first inferred anew. A graph's first sweep must be this
+  /// one. Facts stay true after it, but a rewrite may let more be known downstream.
+  void infer_and_sweep(std::vector<Rule> rules);
+  /// From the last node to the first.
   void sweep_backwards(const Rule& rule);
   [[nodiscard]] Graph finish() &&;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <unordered_map>
+#include <utility>
 
 #include "core/elements.h"
 #include "core/shape.h"
@@ -19,7 +20,8 @@ bool can_hold_values(const Facts& facts) {
 auto find_inference_rule(const Node& node) {
   static const auto by_type = [] {
     std::unordered_map<std::string_view, void (*)(Inference&)> table;
-    for (const auto& rules : {elementwise_inference(), layout_inference(), layer_inference()}) {
+    for (const auto& rules :
+         {elementwise_inference(), layout_inference(), parts_inference(), layer_inference()}) {
       for (const InferenceRule& rule : rules) {
         for (const std::string_view type : rule.types) table.emplace(type, rule.apply);
       }
@@ -115,6 +117,29 @@ std::optional<Integers> permutation_of(const Editor& editor, const Node& node) {
   std::iota(reversed.rbegin(), reversed.rend(), 0);
   if (!node.attributes.contains("perm")) return reversed;
   return given && std::ranges::is_permutation(*given, reversed) ? given : std::nullopt;
+}
+
+Sizes part_of(const Sizes& sizes, std::size_t first, std::size_t end) {
+  return {sizes.begin() + static_cast<std::ptrdiff_t>(first),
+          sizes.begin() + static_cast<std::ptrdiff_t>(std::max(first, end))};
+}
+
+std::optional<Sizes> sizes_listed_in(const Facts& list) {
+  if (list.values) return list.values;
+  const auto length = list.rank() == 1 ? list.size(0).constant() : std::nullopt;
+  if (!length || std::cmp_greater(*length, max_rank)) return std::nullopt;
+  return Sizes(static_cast<std::size_t>(*length));
+}
+
+std::optional<std::vector<bool>> mark_axes(const Integers& axes, std::size_t rank) {
+  const Facts tensor{.shape = Sizes(rank)};
+  std::vector<bool> marks(rank);
+  for (const std::int64_t given : axes) {
+    const auto axis = tensor.resolve(given);
+    if (!axis || marks[*axis]) return std::nullopt;
+    marks[*axis] = true;
+  }
+  return marks;
 }
 
 std::optional<Sizes> Inference::broadcast(const std::optional<Sizes>& a,

@@ -51,6 +51,12 @@ struct Inference {
                                                const std::optional<Sizes>& b) const;
 };
 
+[[nodiscard]] Sizes part_of(const Sizes& sizes, std::size_t first, std::size_t end);
+/// The elements of a list of sizes, or as many unknown ones.
+[[nodiscard]] std::optional<Sizes> sizes_listed_in(const Facts& list);
+/// Which axes of a tensor are listed. Unset if one is out of range or comes twice.
+[[nodiscard]] std::optional<std::vector<bool>> mark_axes(const Integers& axes, std::size_t rank);
+
 struct InferenceRule {
   std::vector<std::string_view> types;
   void (*apply)(Inference&);
@@ -58,6 +64,7 @@ struct InferenceRule {
 
 [[nodiscard]] std::vector<InferenceRule> elementwise_inference();
 [[nodiscard]] std::vector<InferenceRule> layout_inference();
+[[nodiscard]] std::vector<InferenceRule> parts_inference();
 [[nodiscard]] std::vector<InferenceRule> layer_inference();
 
 }  // namespace wgk::model::passes

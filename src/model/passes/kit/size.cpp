@@ -1,7 +1,7 @@
 #include "model/passes/kit/size.h"
 
 #include <algorithm>
-#include <cstdlib>
+#include <cmath>
 #include <iterator>
 #include <utility>
 
@@ -11,46 +11,53 @@ namespace {
 constexpr std::size_t max_terms = 8;
 constexpr std::size_t max_degree = 8;
 constexpr std::size_t max_broadcast_members = 16;
-/// Two numbers below this can be added without overflow.
-constexpr double max_coefficient = 0x1p61;
+/// As many numbers as a product has terms can be added without overflow, if they are below this.
+constexpr double max_coefficient = 0x1p55;
 
-bool is_moderate(double coefficient) {
-  return std::abs(coefficient) < max_coefficient;
+bool is_moderate(std::int64_t a, std::int64_t factor = 1) {
+  return std::abs(static_cast<double>(a) * static_cast<double>(factor)) < max_coefficient;
 }
 
 }  // namespace
 
-Size::Size(std::int64_t constant) : is_known_(true) {
-  if (constant != 0) terms_[{}] = constant;
+Size Size::of_symbol(Symbol symbol) {
+  return of_terms({{{symbol}, 1}});
 }
 
-Size Size::of_symbol(Symbol symbol) {
-  Size size(0);
-  size.terms_[{symbol}] = 1;
+Size Size::of_terms(Terms terms) {
+  const auto constant = terms.extract(std::vector<Symbol>());
+  Size size = constant ? constant.mapped() : 0;
+  std::erase_if(terms, [](const auto& term) { return term.second == 0; });
+  const auto is_small = [](const auto& term) {
+    return term.first.size() <= max_degree && is_moderate(term.second);
+  };
+  if (terms.size() > max_terms || !std::ranges::all_of(terms, is_small)) return {};
+  if (!terms.empty()) size.symbolic_ = std::make_shared<const Terms>(std::move(terms));
   return size;
 }
 
-std::optional<std::int64_t> Size::constant() const {
-  if (!is_known_ || terms_.size() > 1) return std::nullopt;
-  if (terms_.empty()) return 0;
-  const auto& [symbols, coefficient] = *terms_.begin();
-  return symbols.empty() ? std::optional(coefficient) : std::nullopt;
+Size::Terms Size::terms() const {
+  Terms all = symbolic_ ? *symbolic_ : Terms();
+  if (offset_ != 0) all[{}] = offset_.value();
+  return all;
 }
 
 std::optional<Symbol> Size::symbol() const {
-  if (!is_known_ || terms_.size() != 1) return std::nullopt;
-  const auto& [symbols, coefficient] = *terms_.begin();
+  if (offset_ != 0 || !symbolic_ || symbolic_->size() != 1) return std::nullopt;
+  const auto& [symbols, coefficient] = *symbolic_->begin();
   return symbols.size() == 1 && coefficient == 1 ? std::optional(symbols[0]) : std::nullopt;
 }
 
 bool Size::is_never_negative() const {
-  return is_known_ && std::ranges::all_of(terms_, [](const auto& term) { return term.second > 0; });
+  const auto is_positive = [](const auto& term) { return term.second > 0; };
+  return offset_ >= 0 && (!symbolic_ || std::ranges::all_of(*symbolic_, is_positive));
 }
 
 std::string Size::key() const {
-  if (!is_known_) return "?";
-  std::string text = "(";
-  for (const auto& [symbols, coefficient] : terms_) {
+  if (!offset_) return "?";
+  std::string text = "(" + std::to_string(*offset_);
+  if (!symbolic_) return text + ")";
+  for (const auto& [symbols, coefficient] : *symbolic_) {
     text += "+" + std::to_string(coefficient);
     for (const Symbol symbol : symbols) text += "s" + std::to_string(symbol);
   }
@@ -58,52 +65,54 @@ std::string Size::key() const {
 }
 
 bool Size::operator==(const Size& other) const {
-  return is_known_ && other.is_known_ && terms_ == other.terms_;
-}
-
-void Size::add_term(const std::vector<Symbol>& symbols, std::int64_t coefficient) {
-  std::int64_t& sum = terms_[symbols];
-  if (!is_moderate(static_cast<double>(sum) + static_cast<double>(coefficient))) {
-    is_known_ = false;
-    return;
-  }
-  sum += coefficient;
-  if (sum == 0) terms_.erase(symbols);
-  if (terms_.size() > max_terms || symbols.size() > max_degree) is_known_ = false;
+  if (!offset_ || offset_ != other.offset_) return false;
+  return symbolic_ == other.symbolic_ ||
+         (symbolic_ && other.symbolic_ && *symbolic_ == *other.symbolic_);
 }
 
 Size Size::operator+(const Size& other) const {
-  if (!is_known_ || !other.is_known_) return {};
-  Size sum = *this;
-  for (const auto& [symbols, coefficient] : other.terms_) sum.add_term(symbols, coefficient);
+  if (!offset_ || !other.offset_ || !is_moderate(*offset_) || !is_moderate(*other.offset_))
+    return {};
+  Size sum = symbolic_ ? *this : other;
+  if (symbolic_ && other.symbolic_) {
+    Terms terms = *symbolic_;
+    for (const auto& [symbols, coefficient] : *other.symbolic_) terms[symbols] += coefficient;
+    sum = of_terms(std::move(terms));
+  }
+  if (sum.offset_) sum.offset_ = *offset_ + *other.offset_;
   return sum;
 }
 
 Size Size::operator*(const Size& other) const {
-  if (!is_known_ || !other.is_known_) return {};
-  Size product(0);
-  for (const auto& [symbols, a] : terms_) {
-    for (const auto& [other_symbols, b] : other.terms_) {
-      if (!is_moderate(static_cast<double>(a) * static_cast<double>(b))) return {};
+  if (!offset_ || !other.offset_ || !is_moderate(*offset_, *other.offset_)) return {};
+  if (!symbolic_ && !other.symbolic_) return *offset_ * *other.offset_;
+  if (*this == 1 || other == 1) return symbolic_ ? *this : other;
+  Terms product;
+  const Terms other_terms = other.terms();
+  for (const auto& [symbols, a] : terms()) {
+    for (const auto& [other_symbols, b] : other_terms) {
+      if (!is_moderate(a, b)) return {};
       std::vector<Symbol> both;
       std::ranges::merge(symbols, other_symbols, std::back_inserter(both));
-      product.add_term(both, a * b);
+      product[both] += a * b;
     }
   }
-  return product;
+  return of_terms(std::move(product));
 }
 
 Size Size::divided_exactly_by(const Size& divisor) const {
-  if (!is_known_ || !divisor.is_never_negative() || divisor.terms_.size() != 1) return {};
-  const auto& [factors, factor] = *divisor.terms_.begin();
-  Size quotient(0);
-  for (const auto& [symbols, coefficient] : terms_) {
+  if (!offset_ || !divisor.is_never_negative()) return {};
+  const Terms divisors = divisor.terms();
+  if (divisors.size() != 1) return {};
+  const auto& [factors, factor] = *divisors.begin();
+  Terms quotient;
+  for (const auto& [symbols, coefficient] : terms()) {
     if (coefficient % factor != 0 || !std::ranges::includes(symbols, factors)) return {};
     std::vector<Symbol> rest;
     std::ranges::set_difference(symbols, factors, std::back_inserter(rest));
-    quotient.add_term(rest, coefficient / factor);
+    quotient[rest] = coefficient / factor;
   }
-  return quotient;
+  return of_terms(std::move(quotient));
 }
 
 Size product_of(const Sizes& sizes) {
@@ -165,7 +174,8 @@ Sizes Symbols::members(const Size& size) const {
 }
 
 Size Symbols::nominal(const Size& size) const {
-  if (!size.is_known()) return {};
+  if (!size.is_known() || size.constant()) return size;
+  if (const auto symbol = size.symbol()) return entries_[*symbol].nominal;
   Size sum = 0;
   for (const auto& [symbols, coefficient] : size.terms()) {
     Size term = coefficient;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,12 +21,15 @@ class Size {
   using Terms = std::map<std::vector<Symbol>, std::int64_t>;
 
   Size() = default;
-  Size(std::int64_t constant);
+  Size(std::int64_t constant) : offset_(constant) {}
   [[nodiscard]] static Size of_symbol(Symbol symbol);
 
-  [[nodiscard]] bool is_known() const { return is_known_; }
-  [[nodiscard]] const Terms& terms() const { return terms_; }
-  [[nodiscard]] std::optional<std::int64_t> constant() const;
+  [[nodiscard]] bool is_known() const { return offset_.has_value(); }
+  /// Of a known size. Its constant is the term without symbols.
+  [[nodiscard]] Terms terms() const;
+  [[nodiscard]] std::optional<std::int64_t> constant() const {
+    return symbolic_ ? std::nullopt : offset_;
+  }
   [[nodiscard]] std::optional<Symbol> symbol() const;
   [[nodiscard]] bool is_never_negative() const;
   /// The same text for equal sizes.
@@ -40,10 +44,11 @@ class Size {
   [[nodiscard]] Size divided_exactly_by(const Size& divisor) const;
 
  private:
-  void add_term(const std::vector<Symbol>& symbols, std::int64_t coefficient);
+  [[nodiscard]] static Size of_terms(Terms terms);
 
-  bool is_known_ = false;
-  Terms terms_;
+  // Most sizes are constants or copies, and neither allocates.
+  std::optional<std::int64_t> offset_;
+  std::shared_ptr<const Terms> symbolic_;  ///< The other terms, if there are any.
 };
 
 using Sizes = std::vector<Size>;
