@@ -207,6 +207,41 @@ TEST(AttentionPatterns, OfAFloat16DecoderLeaveAFloat32CacheAsItIs) {
     expect_close(got[position], want[position], DType::float16);
 }
 
+TEST(AttentionPatterns, OfADecoderSkipTheKeysThatACausalMaskHides) {
+  const auto attention_under = [](std::string_view mask, std::string_view offset = "past") {
+    const std::string lines = fmt::format(R"(
+        past = Gather(Shape(old_k), 2)
+        tokens = Gather(Shape(x), 1)
+        rows = Unsqueeze(Add(Range(0, tokens, 1), {}), [0,1,3])
+        seen = LessOrEqual(Unsqueeze(Range(0, Add(past, tokens), 1), [0,1,2]), rows)
+        hiding = {}
+        cos =)",
+                                          offset, mask);
+    const model::Graph graph = optimised(
+        changed(changed(decoder, "cos =", lines), "0.5), mask", "0.5), hiding"), decoder_sizes);
+    const model::Node& node = graph.nodes.back();
+    return fmt::format("causal {}, {}", model::passes::integer_attribute(node, "causal", -1),
+                       model::passes::input(node, 10).empty() ? "no mask" : "mask");
+  };
+  EXPECT_EQ(attention_under("Where(seen, 0.0, -1e30)"), "causal 1, no mask");
+  EXPECT_EQ(attention_under("Where(And(seen, Less(mask, 2.0)), 0.0, -inf)"), "causal 1, mask");
+  EXPECT_EQ(attention_under("Where(And(seen, Less(mask, -0.9)), 0.0, -1e30)"), "causal 0, mask");
+  EXPECT_EQ(attention_under("Where(Or(seen, Less(mask, 0.0)), 0.0, -inf)"), "causal 0, mask");
+  EXPECT_EQ(attention_under("Where(seen, 0.0, -1.0)"), "causal 0, mask");
+  EXPECT_EQ(attention_under("Where(seen, 0.0, -inf)", "Add(past, 1)"), "causal 0, mask");
+}
+
+TEST(AttentionPatterns, OfADecoderTakeAMaskCutFromATriangle) {
+  const std::string text = changed(
+      changed(decoder, "cos =", R"(
+      total = Add(Gather(Shape(old_k), [2]), Gather(Shape(x), [1]))
+      rows = Slice(Trilu(bool[1,1,8,8]{1}, upper=0), Sub(total, Gather(Shape(x), [1])), total, [2])
+      cos =)"),
+      "Mul(MatMul(rq, Transpose(all_k, perm=[0,1,3,2])), 0.5)",
+      "Where(Slice(rows, [0], total, [3]), MatMul(rq, Transpose(all_k, perm=[0,1,3,2])), -3e38)");
+  EXPECT_EQ(work_after(text, decoder_sizes), "Cos Sin Add FusedMatMul GroupQueryAttention");
+}
+
 TEST(AttentionPatterns, OfADecoderKeepWhatDiffers) {
   using ::testing::HasSubstr;
   const auto work = [&](std::string_view from, std::string_view to) {

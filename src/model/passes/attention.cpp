@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/passes/attention_masks.h"
 #include "model/passes/kit/match.h"
 #include "model/passes/passes.h"
 
@@ -10,8 +11,6 @@ namespace wgk::model::passes {
 namespace {
 
 constexpr int max_score_steps = 10;
-/// The least float16. A score this low has no weight beside any that a model computes.
-constexpr double hidden_score = -65504;
 
 struct Mask {
   Name tensor;

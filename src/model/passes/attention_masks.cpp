@@ -1,3 +1,5 @@
+#include "model/passes/attention_masks.h"
+
 #include <algorithm>
 #include <limits>
 
@@ -113,7 +115,53 @@ Name condition_of(const Editor& editor, const Name& mask) {
   return is_condition ? input(*choice, 0) : mask;
 }
 
+/// The first of the consecutive positions that `tensor` lists.
+Size first_position(const Editor& editor, const Name& tensor) {
+  const auto only_value = [&](const Name& name) {
+    const auto& values = editor.facts(name).values;
+    return values && values->size() == 1 ? values->front() : Size();
+  };
+  for (const auto& [counted, offset] : either_way(editor.producer(tensor), "Add")) {
+    if (counts_from_zero(editor, counted)) return only_value(offset);
+  }
+  const Node* range = editor.producer(tensor, "Range");
+  return range && uniform_value(editor, input(*range, 2)) == 1 ? only_value(input(*range, 0))
+                                                               : Size();
+}
+
+/// Whether the condition is `key <= query`, on their positions.
+bool compares_positions(const Editor& editor, const Name& condition, const Size& queries) {
+  const Node* test = editor.producer(condition);
+  if (!test || (!is(*test, "LessOrEqual") && !is(*test, "GreaterOrEqual"))) return false;
+  const Name& columns = input(*test, is(*test, "LessOrEqual") ? 0 : 1);
+  const Name& rows = input(*test, is(*test, "LessOrEqual") ? 1 : 0);
+  const Names sources = sources_of_views(editor, rows);
+  const Facts& facts = editor.facts(rows);
+  return !sources.empty() && facts.shape == Sizes{1, 1, facts.size(2), 1} &&
+         editor.symbols().agree(facts.size(2), queries) &&
+         counts_along(editor, columns, 3, first_position(editor, sources.back()) + facts.size(2));
+}
+
+bool has_causal_term(const Editor& editor, const Name& condition, const Size& queries,
+                     int depth = 0) {
+  const Node* both = depth < max_mask_depth ? editor.producer(condition, "And") : nullptr;
+  if (!both) return compares_positions(editor, condition, queries);
+  return has_causal_term(editor, input(*both, 0), queries, depth + 1) ||
+         has_causal_term(editor, input(*both, 1), queries, depth + 1);
+}
+
 }  // namespace
+
+Causality causality_of(const Editor& editor, const Name& mask, const Size& queries) {
+  // A finite addend gives a query whose keys are all masked the mean of every value, later ones
+  // too. So it counts only if nothing else is masked.
+  const Node* choice = editor.producer(mask, "Where");
+  const bool is_addend = choice && scalar(editor, input(*choice, 1)) == 0 &&
+                         scalar(editor, input(*choice, 2)).value_or(0) <= hidden_score;
+  if (compares_positions(editor, is_addend ? input(*choice, 0) : mask, queries))
+    return Causality::alone;
+  return has_causal_term(editor, mask, queries) ? Causality::among_others : Causality::unproved;
+}
 
 bool narrow_attention_masks(Editor& editor, const Node& node) {
   const Name& mask = input(node, mask_input);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/passes/attention_masks.h"
 #include "model/passes/heads.h"
 #include "model/passes/kit/match.h"
 #include "model/passes/passes.h"
@@ -18,6 +19,8 @@ struct SelfAttention {
   Names operands;  ///< Q, K and V of the new tokens; or all in the first, and two empty names.
   std::int64_t heads = 0;
   std::int64_t groups = 0;
+  Name mask;
+  bool is_causal = false;
   std::vector<const Node*> appends;  ///< The Concats that add K and V to their pasts, if any.
   const Node* rotation = nullptr;    ///< Of both Q and K.
 };
@@ -49,9 +52,11 @@ const Node* append_behind(const Editor& editor, const Name& present) {
 std::optional<SelfAttention> as_self_attention(Editor& editor, const Node& node) {
   SelfAttention found{{input(node, 0), input(node, 1), input(node, 2)},
                       integer_attribute(node, "q_num_heads", 0),
-                      integer_attribute(node, "kv_num_heads", 0)};
+                      integer_attribute(node, "kv_num_heads", 0),
+                      input(node, 3),
+                      integer_attribute(node, "is_causal", 0) != 0};
   // Without a past input, is_causal counts the keys from the first, not from the new ones.
-  if (integer_attribute(node, "is_causal", 0) == 0 && append_behind(editor, input(node, 1)) &&
+  if (!found.is_causal && append_behind(editor, input(node, 1)) &&
       append_behind(editor, input(node, 2))) {
     for (const std::size_t position : {1, 2}) {
       found.appends.push_back(editor.producer(input(node, position)));
@@ -69,6 +74,14 @@ std::optional<SelfAttention> as_self_attention(Editor& editor, const Node& node)
                     is_like_query(found.operands[1], found.groups) &&
                     is_like_query(found.operands[2], found.groups);
   return fits ? std::optional(found) : std::nullopt;
+}
+
+/// The kernels skip the keys after a query if they are told to.
+void absorb_causality(const Editor& editor, SelfAttention& attention) {
+  const Size queries = editor.facts(attention.operands[0]).size(1);
+  const Causality causality = causality_of(editor, attention.mask, queries);
+  if (causality != Causality::unproved) attention.is_causal = true;
+  if (causality == Causality::alone) attention.mask.clear();
 }
 
 void absorb_rotations(const Editor& editor, SelfAttention& attention) {
@@ -114,10 +127,10 @@ Node make_group_query_attention(Editor& editor, const Node& node, const SelfAtte
   Node packed = make_node(group_query_attention,
                           {operands[0], operands[1], operands[2], pasts[0], pasts[1],
                            add_last_positions(editor, operands[0], pasts[0]), "", rotation[1],
-                           rotation[2], rotation[3], input(node, 3)},
+                           rotation[2], rotation[3], attention.mask},
                           {{"num_heads", integer(attention.heads)},
                            {"kv_num_heads", integer(attention.groups)},
-                           {"causal", integer(integer_attribute(node, "is_causal", 0))},
+                           {"causal", integer(attention.is_causal ? 1 : 0)},
                            {"do_rotary", integer(attention.rotation ? 1 : 0)}});
   packed.outputs = std::move(outputs);
   return packed;
@@ -125,9 +138,9 @@ Node make_group_query_attention(Editor& editor, const Node& node, const SelfAtte
 
 Node make_multi_head_attention(const Node& node, const SelfAttention& attention) {
   Node packed =
-      make_node(multi_head_attention, {attention.operands[0], "", "", "", "", input(node, 3)},
+      make_node(multi_head_attention, {attention.operands[0], "", "", "", "", attention.mask},
                 {{"num_heads", integer(attention.heads)},
-                 {"unidirectional", integer(integer_attribute(node, "is_causal", 0))}});
+                 {"unidirectional", integer(attention.is_causal ? 1 : 0)}});
   packed.outputs = {output(node)};
   return packed;
 }
@@ -143,6 +156,7 @@ bool pack_attention(Editor& editor, const Node& node) {
   }
   auto attention = as_self_attention(editor, node);
   if (!attention) return false;
+  absorb_causality(editor, *attention);
   absorb_rotations(editor, *attention);
   const Name packed = merge_projections(editor, attention->operands);
   if (!packed.empty()) attention->operands = {packed, "", ""};
