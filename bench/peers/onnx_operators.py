@@ -1,6 +1,7 @@
 """A call as an ONNX node, and a model that holds many copies of it."""
 
 import json
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -19,6 +20,11 @@ LAYOUT_SUFFIXES = ("Pool", "BatchNormalization", "InstanceNormalization", "Depth
 # These have both too. Their weights are constants, which ONNX Runtime reorders once, at load.
 CONVOLUTIONS = ("Conv", "FusedConv", "ConvTranspose")
 NUMBERS_IN_LISTS = {("TopK", "k")}  # ONNX wants these inputs in the shape [1].
+# ONNX spells a tensor that is changed in place as an input and an output on one buffer.
+IN_PLACE_PORTS = {
+    "keyCacheT": ("pastKeyT", "presentKeyT"),
+    "valueCacheT": ("pastValueT", "presentValueT"),
+}
 
 
 def copy_name(port: str, copy: int) -> str:
@@ -49,6 +55,13 @@ def _schema(op_type: str) -> defs.OpSchema | None:
 
 class Node:
     def __init__(self, call: Call) -> None:
+        pairs = {port: pair for port, pair in IN_PLACE_PORTS.items() if port in call.inputs}
+        self.input_of_output = {output: source for source, output in pairs.values()}
+        call = replace(
+            call,
+            inputs={pairs[p][0] if p in pairs else p: array for p, array in call.inputs.items()},
+            outputs={pairs[p][1] if p in pairs else p: array for p, array in call.outputs.items()},
+        )
         domain, _, self._op_type = call.op.rpartition(".")
         self._domain = "" if domain == "ai.onnx" else domain
         self._schema = None if self._domain else _schema(self._op_type)

@@ -116,6 +116,9 @@ class Rotation:
             first.update_inplace(array)
             for other in others:
                 ort.copy_tensors([first], [other])  # Much faster than another upload.
+        for output, source in node.input_of_output.items():
+            for copy in range(sets):
+                self._outputs[copy_name(output, copy)] = self._inputs[copy_name(source, copy)]
         self._fence_array = np.zeros(1, np.float32)
         self._fence = self._allocate(self._fence_array)
 
@@ -133,8 +136,9 @@ class Rotation:
             (self._outputs[copy_name(port, self.sets - 1)], np.zeros_like(array))
             for port, array in self._node.outputs.items()
         ]
-        for tensor, array in judged:
-            tensor.update_inplace(array)
+        for port, (tensor, array) in zip(self._node.outputs, judged, strict=True):
+            if port not in self._node.input_of_output:
+                tensor.update_inplace(array)
 
         def run_and_wait(runs: int) -> None:
             for _ in range(runs):
