@@ -99,9 +99,13 @@ void CommandStream::wait(native::SubmissionIndex submission, const std::function
   device_.check();
 }
 
+bool CommandStream::has_finished() const {
+  return native::has_finished(device_.handle(), device_.queue(), last_submission_);
+}
+
 void CommandStream::finish() {
   submit();
-  wait(last_submission_, [&] { return native::poll(device_.handle(), last_submission_); });
+  wait(last_submission_, [&] { return has_finished(); });
 }
 
 }  // namespace wgk::gpu

@@ -47,6 +47,9 @@ class CommandStream {
   /// Waits until `done` is true, which must be so soon after `submission` has finished.
   void wait(native::SubmissionIndex submission, const std::function<bool()>& done);
 
+  /// Whether all that was submitted has run.
+  [[nodiscard]] bool has_finished() const;
+
   /// Submits, then waits for everything.
   void finish();
 

@@ -211,7 +211,11 @@ SubmissionIndex submit(WGPUQueue queue, WGPUCommandBuffer commands) {
       .id;
 }
 
-bool poll(WGPUDevice /*device*/, SubmissionIndex last) {
+void poll(WGPUDevice /*device*/, SubmissionIndex last) {
+  finishes_within(last, 0);
+}
+
+bool has_finished(WGPUDevice /*device*/, WGPUQueue /*queue*/, SubmissionIndex last) {
   return finishes_within(last, 0);
 }
 

@@ -1,6 +1,7 @@
 #include "gpu/context.h"
 
 #include <algorithm>
+#include <atomic>
 #include <fstream>
 #include <numeric>
 #include <random>
@@ -28,6 +29,24 @@ std::vector<std::byte> random_bytes(std::size_t size, std::mt19937& random) {
   std::ranges::generate(words, std::ref(random));
   const auto bytes = std::as_bytes(std::span(words)).first(size);
   return {bytes.begin(), bytes.end()};
+}
+
+TEST(CommandStream, FinishReturnsOnlyOnceTheWorkHasRun) {
+  Device device({});
+  CommandStream stream(device);
+  const auto buffer = device.create_buffer(64 * mib, WGPUBufferUsage_CopyDst);
+  for (int round = 0; round < 8; ++round) stream.clear({buffer.get()}, 64 * mib);
+  stream.submit();
+  static std::atomic<bool> has_run;  // It must outlive a callback that comes too late.
+  wgpuQueueOnSubmittedWorkDone(
+      device.queue(),
+      {.mode = WGPUCallbackMode_AllowSpontaneous,
+       .callback = [](WGPUQueueWorkDoneStatus, WGPUStringView, void*, void*) { has_run = true; }});
+  stream.clear({buffer.get()}, 4);
+
+  stream.finish();
+
+  EXPECT_TRUE(has_run);
 }
 
 TEST(Transfers, KeepEveryByteAroundEachChunkBoundary) {
