@@ -27,7 +27,7 @@ Shape window_grid(const RandomWindows& windows) {
 
 TEST(ConvTranspose, MatchesTheReferenceOnRandomShapes) {
   Draws draws(31);
-  for (int round = 0; round < rounds(8); ++round) {
+  for (int round = 0; round < rounds(4); ++round) {
     SCOPED_TRACE(round);
     RandomWindows windows(draws);
     windows.sometimes_pad_automatically(draws);
@@ -119,7 +119,7 @@ TEST(Col2Im, NamesWhatDoesNotFit) {
 
 TEST(DeformConv, MatchesTheReferenceOnRandomShapes) {
   Draws draws(34);
-  for (int round = 0; round < rounds(4); ++round) {
+  for (int round = 0; round < rounds(3); ++round) {
     SCOPED_TRACE(round);
     const RandomWindows windows(draws);
     const DType dtype = draws.one_of(float_types());

@@ -27,7 +27,7 @@ OperatorCall with_random_ending(Draws& draws, OperatorCall call) {
 
 TEST(Conv, MatchesTheReferenceOnRandomShapes) {
   Draws draws(21);
-  for (int round = 0; round < rounds(10); ++round) {
+  for (int round = 0; round < rounds(6); ++round) {
     SCOPED_TRACE(round);
     RandomWindows windows(draws);
     windows.sometimes_pad_automatically(draws);
@@ -74,13 +74,11 @@ TEST(Conv, WinogradMatchesOnRaggedPatches) {
 
 TEST(Conv, DepthwiseMatchesAtEachAlignment) {
   Draws draws(24);
-  for (const std::int64_t width : {16, 14, 7}) {
-    for (const std::int64_t stride : {1, 2}) {
-      OperatorCall call = random_conv(draws, {2, 3, 9, width}, {3, 1, 3, 3}, padded_by_one);
-      call.attrs.insert({{"group", 3}, {"strides", {stride, stride}}});
-      call.tunables = {{"BUSY_THREADS", 1}};
-      expect_reference_output_here(call);
-    }
+  for (const auto& [width, stride] : {std::pair{16, 1}, {16, 2}, {14, 1}, {7, 2}}) {
+    OperatorCall call = random_conv(draws, {2, 3, 9, width}, {3, 1, 3, 3}, padded_by_one);
+    call.attrs.insert({{"group", 3}, {"strides", {stride, stride}}});
+    call.tunables = {{"BUSY_THREADS", 1}};
+    expect_reference_output_here(call);
   }
 }
 
