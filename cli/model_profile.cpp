@@ -58,8 +58,10 @@ Profile profile_model(model::Engine& engine, gpu::Context& context, const Inputs
     const harness::Traffic traffic = harness::traffic_of(plan);
     const auto [floor, is_new] = floors_us.try_emplace({traffic.read_bytes, traffic.written_bytes});
     if (is_new) floor->second = harness::time_floor(context, traffic).median_us;
-    profile.push_back({step.place, plan.operator_id, plan.variant_id, plan.passes.size(),
-                       seconds * 1e6, floor->second});
+    // A call that reads only part of a tensor, as Gather does, beats the floor of the whole.
+    const double time_us = seconds * 1e6;
+    profile.push_back({step.place, plan.operator_id, plan.variant_id, plan.passes.size(), time_us,
+                       std::min(floor->second, time_us)});
   };
   std::ignore = engine.run(inputs, watch);
   return profile;
@@ -84,7 +86,8 @@ std::string profile_as_tables(const Profile& profile) {
     table.add({call.node, call.op, call.variant, std::to_string(call.dispatches),
                fmt::format("{:.1f}", call.time_us), as_percent(efficiency_of(call))});
   }
-  return table.text() + "\n\n" + operator_totals(profile);
+  return table.text() + "\n\n" + operator_totals(profile) +
+         "\n\nefficiency is against moving the bytes, so it is low where arithmetic is the limit";
 }
 
 std::string profile_as_trace(const Profile& profile) {
