@@ -237,6 +237,10 @@ void Context::replay(Recording& recording, std::span<const BufferView> buffers,
   for (const BufferView& view : buffers) supplied_bytes += view.size_bytes;
   state_->pool.note_call(supplied_bytes);
 
+  // As in `run`, a fault in a first replay must not take other work with it.
+  const bool alone = !recording.has_run && !state_->timing;
+  if (alone) stream.submit();
+
   bool has_submitted = false;
   for (Recording::Call& call : recording.calls) {
     const native::SubmissionIndex before = stream.last_submission();
@@ -254,6 +258,8 @@ void Context::replay(Recording& recording, std::span<const BufferView> buffers,
     checkpoint();
     lock.lock();
   }
+  if (alone) stream.submit();
+  recording.has_run = true;
 }
 
 void Context::wait() {

@@ -26,6 +26,7 @@ class Recording {
             std::span<const BufferView> buffers);
 
   std::vector<Call> calls;
+  bool has_run = false;  ///< Whether wgpu has accepted all of the calls.
 };
 
 /// Lends a replay's buffers to a call for as long as this lives.

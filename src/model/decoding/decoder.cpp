@@ -124,7 +124,7 @@ std::optional<std::int64_t> Decoder::past_length(const std::vector<Value>& input
   const std::int64_t past = mask.back() - 1;
   for (const CacheUse& use : form_.caches) {
     const Value& input = inputs[use.input];
-    if (input.shape()[use.axis] != past) return std::nullopt;
+    if (input.shape().size() <= use.axis || input.shape()[use.axis] != past) return std::nullopt;
     std::uint64_t row_bytes = gpu_element_bytes(input.dtype());
     for (std::size_t axis = use.axis + 1; axis < input.shape().size(); ++axis) {
       row_bytes *= input.shape()[axis];
