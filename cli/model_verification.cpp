@@ -1,5 +1,6 @@
 #include "model_verification.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -7,6 +8,7 @@
 #include "cases/compare.h"
 #include "core/elements.h"
 #include "model/host_evaluation.h"
+#include "wgk/error.h"
 
 namespace wgk::cli {
 namespace {

@@ -33,6 +33,7 @@ std::set<TensorId> lengths_from_shapes(const DecoderForm& form) {
 std::set<TensorId> find_frontier(const DecoderForm& form, const std::set<TensorId>& lengths) {
   const Routine& routine = form.routine;
   std::vector<TensorId> pasts;
+  pasts.reserve(form.caches.size());
   for (const CacheUse& use : form.caches) pasts.push_back(routine.inputs[use.input]);
   const std::vector<bool> from_caches = dependence_on(routine, pasts);
   const auto is_from_caches = [&](const auto& id) { return id && from_caches[*id]; };

@@ -101,6 +101,7 @@ Stages hoist_constant_passes(const plan::Plan& plan, const std::vector<bool>& is
   }
 
   std::vector<bool> is_result;
+  is_result.reserve(plan.slots.size());
   for (const plan::Slot& slot : plan.slots) {
     is_result.push_back(slot.role == Role::output || slot.role == Role::in_place);
   }

@@ -138,6 +138,7 @@ class Layout {
   /// For each feed, then each product: when it is in use. One that is not to be lent has no size.
   [[nodiscard]] std::vector<Lifetime> lent_buffers() const {
     std::vector<Lifetime> lent;
+    lent.reserve(segment_.feeds.size() + segment_.products.size());
     for (const Segment::Feed& entry : segment_.feeds) {
       lent.push_back({entry.is_overwritten ? entry.slot.size_bytes : 0, 0, 0});
     }
