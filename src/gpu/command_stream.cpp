@@ -84,9 +84,10 @@ void CommandStream::submit(Error::Kind kind) {
 }
 
 void CommandStream::wait(native::SubmissionIndex submission, const std::function<bool()>& done) {
-  // Waking from a sleep takes longer than a small call does. A software adapter needs the core.
+  // Waking from a sleep takes about 0.3 ms, so only a wait a hundred times as long may sleep. A
+  // software adapter needs the core.
   using namespace std::chrono_literals;
-  const auto spin_until = std::chrono::steady_clock::now() + (device_.is_software() ? 0ms : 1ms);
+  const auto spin_until = std::chrono::steady_clock::now() + (device_.is_software() ? 0ms : 30ms);
   device_.check();
   while (!done()) {
     if (std::chrono::steady_clock::now() >= spin_until) {

@@ -22,8 +22,10 @@ namespace {
 
 /// Few enough that the GPU starts while the host goes on recording.
 constexpr std::uint32_t dispatches_per_submission = 64;
-/// A replay starts on an idle GPU, so its first submission is short.
-constexpr std::uint32_t dispatches_in_first_submission = 16;
+/// A replay starts on an idle GPU, so its first submission is short, and its second only as long
+/// as can be recorded while the first runs.
+constexpr std::uint32_t dispatches_in_first_submission = 8;
+constexpr std::uint32_t submission_growth = 4;
 /// Enough that the GPU never runs dry while the host waits for the oldest.
 constexpr std::size_t max_submissions_ahead = 4;
 
@@ -241,16 +243,14 @@ void Context::replay(Recording& recording, std::span<const BufferView> buffers,
   const bool alone = !recording.has_run && !state_->timing;
   if (alone) stream.submit();
 
-  bool has_submitted = false;
+  std::uint32_t due = dispatches_in_first_submission;
   for (Recording::Call& call : recording.calls) {
     const native::SubmissionIndex before = stream.last_submission();
     state_->enqueue(call, buffers);
     if (state_->timing) continue;
-    if (!has_submitted && stream.pending_dispatches() >= dispatches_in_first_submission) {
-      stream.submit();
-    }
+    if (stream.pending_dispatches() >= due) stream.submit();
     if (stream.last_submission() == before) continue;
-    has_submitted = true;
+    due = std::min(due * submission_growth, dispatches_per_submission);
     if (!checkpoint) continue;
     state_->keep_pace();
     // The checkpoint may wait for a thread that is releasing a tensor.

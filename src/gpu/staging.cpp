@@ -19,6 +19,15 @@ std::size_t whole_words(std::size_t size_bytes) {
   return round_up<std::size_t>(size_bytes, 4);
 }
 
+/// The first write to new memory costs more than the copy itself, so it is best done while the GPU
+/// is busy. Returns what is left.
+std::span<std::byte> touch_some_pages(std::span<std::byte> memory) {
+  constexpr std::size_t page_bytes = 4096;
+  const std::size_t size = std::min(memory.size(), 32 * page_bytes);
+  for (std::size_t offset = 0; offset < size; offset += page_bytes) memory[offset] = std::byte{0};
+  return memory.subspan(size);
+}
+
 }  // namespace
 
 void Staging::begin_mapping(Chunk& chunk, WGPUMapMode mode, std::size_t size_bytes) {
@@ -35,8 +44,12 @@ void Staging::begin_mapping(Chunk& chunk, WGPUMapMode mode, std::size_t size_byt
                       .userdata1 = new Shared(chunk.mapping)});
 }
 
-void Staging::await_mapping(const Chunk& chunk) {
-  stream_.wait(chunk.last_use, [&] { return *chunk.mapping != Mapping::pending; });
+void Staging::await_mapping(const Chunk& chunk, std::span<std::byte> destination) {
+  stream_.wait(chunk.last_use, [&] {
+    if (*chunk.mapping != Mapping::pending) return true;
+    destination = touch_some_pages(destination);
+    return false;
+  });
   // Asking for the range of an unmapped buffer would abort the process.
   if (*chunk.mapping != Mapping::mapped)
     fail(Error::Kind::device, "a transfer to or from the GPU failed");
@@ -114,7 +127,7 @@ void Staging::read(Address source, std::span<std::byte> bytes) {
                      {source.buffer, source.offset_bytes + begun * piece}, size_of(begun));
     }
     const Chunk& chunk = readbacks_.at(index % readbacks_.size());
-    await_mapping(chunk);
+    await_mapping(chunk, index == 0 ? bytes : std::span<std::byte>());
     const void* const memory =
         wgpuBufferGetConstMappedRange(chunk.buffer.get(), 0, whole_words(size_of(index)));
     copier_.copy(bytes.data() + index * piece, static_cast<const std::byte*>(memory),

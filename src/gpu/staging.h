@@ -38,7 +38,8 @@ class Staging {
   };
 
   void begin_mapping(Chunk& chunk, WGPUMapMode mode, std::size_t size_bytes);
-  void await_mapping(const Chunk& chunk);
+  /// `destination` is memory that is about to be overwritten.
+  void await_mapping(const Chunk& chunk, std::span<std::byte> destination = {});
   static void unmap(Chunk& chunk);
 
   /// Makes the next upload chunk the open one, until the next submission.

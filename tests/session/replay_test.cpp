@@ -72,9 +72,9 @@ TEST(Replay, RefusesATensorOfAnotherDevice) {
 
 TEST(Replay, ServesSeveralThreads) {
   const auto engine = load(make_counter(40));
-  std::vector<std::jthread> threads;
+  std::vector<std::jthread> threads(4);
   for (int thread = 0; thread < 4; ++thread) {
-    threads.emplace_back([&, thread] {
+    threads[thread] = std::jthread([&, thread] {
       for (int run = 0; run < 10; ++run) {
         const auto start = static_cast<float>(100 * thread + run);
         EXPECT_THAT(run_for_y(*engine, x_full_of(start, 8 + 8 * (run % 2))), Each(start + 40));
