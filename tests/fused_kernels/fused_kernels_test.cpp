@@ -24,6 +24,7 @@ std::vector<HostTensor> run_on_device(
   model::Engine engine(std::move(session), model::check_graph("graph", graph));
   const Outputs outputs = engine.run({inputs.begin(), inputs.end()});
   std::vector<HostTensor> results;
+  results.reserve(outputs.size());
   for (const std::string& name : graph.outputs) results.push_back(outputs.at(name).to_host());
   return results;
 }

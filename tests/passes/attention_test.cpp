@@ -6,7 +6,7 @@
 namespace wgk::testing {
 namespace {
 
-const std::string encoder = R"(
+constexpr const char* encoder = R"(
     input x f32[B,S,8] input mask f32[B,1,1,S]
     split = Concat(Slice(Shape(x), [0], [2]), [-1,4], axis=0)
     q = Transpose(Reshape(Add(f32[8], MatMul(x, f32[8,8])), split), perm=[0,2,1,3])
@@ -16,7 +16,7 @@ const std::string encoder = R"(
     c = Transpose(MatMul(p, v), perm=[0,2,1,3])
     y = Add(MatMul(Reshape(c, Concat(Slice(Shape(c), [0], [2]), [8], axis=0)), f32[8,8]), x)
     output y)";
-const std::string packed = "FusedMatMul MultiHeadAttention FusedMatMul";
+constexpr const char* packed = "FusedMatMul MultiHeadAttention FusedMatMul";
 
 std::string with_scores(std::string_view scores) {
   return changed(encoder, "Add(Div(MatMul(q, k), 2.0), mask)", scores);
@@ -43,15 +43,16 @@ TEST(AttentionPatterns, TakeMasksOfEachKind) {
   const auto work_on_three = [](std::string_view scores) {
     return work_after(changed(with_scores(scores), ",S", ",3"));
   };
-  EXPECT_EQ(work_on_three("Add(Add(MatMul(q, k), f32[2,3,3]), mask)"), "Add " + packed);
+  EXPECT_EQ(work_on_three("Add(Add(MatMul(q, k), f32[2,3,3]), mask)"),
+            std::string("Add ") + packed);
   EXPECT_EQ(work_on_three("Where(bool[3,3]{0,1}, MatMul(q, k), -1e30)"), packed);
   EXPECT_EQ(work_after(with_scores("Where(Less(mask, -0.5), -1e30, MatMul(q, k))")),
-            "(Less Where) " + packed);
+            std::string("(Less Where) ") + packed);
   const std::string full =
       "Concat(Slice(Shape(x), [0], [1]), [1], Slice(Shape(x), [1], [2]), [1], axis=0)";
   EXPECT_EQ(work_after(with_scores("Add(MatMul(q, k), Where(Expand(Less(mask, 0.9), " + full +
                                    "), 0.0, -inf))")),
-            "Less " + packed);
+            std::string("Less ") + packed);
 }
 
 TEST(AttentionPatterns, DropAMaskThatHidesNothing) {
@@ -69,9 +70,9 @@ TEST(AttentionPatterns, ReadAMaskWithoutLookingItUp) {
       places = Add(Unsqueeze(Range(0, Gather(Shape(kept), 1), 1), [0,1,2]), Mul(rows, Gather(Shape(kept), [1])))
       looked_up = Reshape(Gather(Flatten(Cast(kept, to=9), axis=2), places), Shape(places))
       split =)");
-  EXPECT_EQ(work_after(text, {{"S", 7}}), "(Cast Where) " + packed);
+  EXPECT_EQ(work_after(text, {{"S", 7}}), std::string("(Cast Where) ") + packed);
   EXPECT_EQ(work_after(changed(text, "Gather(Shape(kept), [1])", "[1]"), {{"S", 7}}),
-            "Cast Gather Where " + packed);
+            std::string("Cast Gather Where ") + packed);
 }
 
 TEST(AttentionPatterns, TakeAMaskThatTurnsOutToHaveOneColumn) {
@@ -143,7 +144,7 @@ TEST(AttentionPatterns, WithOperandsPickedFromOneProjection) {
   EXPECT_EQ(work_after(changed(text, "Squeeze(a", "Squeeze(b")), "MatMul Gather Gather Attention");
 }
 
-const std::string decoder = R"(
+constexpr const char* decoder = R"(
     input x f32[B,S,8] input angles f32[A,S,2] input mask f32[B,1,S,T]
     input old_k f32[B,2,P,4] input old_v f32[B,2,P,4]
     cos = Unsqueeze(Cos(Concat(angles, angles, axis=-1)), [1])
@@ -161,10 +162,13 @@ const std::string decoder = R"(
     p = Softmax(Add(Mul(MatMul(rq, Transpose(all_k, perm=[0,1,3,2])), 0.5), mask))
     y = Reshape(Transpose(MatMul(p, all_v), perm=[0,2,1,3]), [0,0,-1])
     output y new_k new_v)";
-const NamedSizes decoder_sizes{{"B", 2}, {"A", 2}, {"S", 3}, {"P", 2}, {"T", 5}};
+
+NamedSizes decoder_sizes() {
+  return {{"B", 2}, {"A", 2}, {"S", 3}, {"P", 2}, {"T", 5}};
+}
 
 TEST(AttentionPatterns, OfADecoderRotateAndExtendTheCacheInOneNode) {
-  for (const NamedSizes& sizes : {decoder_sizes,
+  for (const NamedSizes& sizes : {decoder_sizes(),
                                   {{"B", 2}, {"A", 1}, {"S", 3}, {"P", 0}, {"T", 3}},
                                   {{"B", 1}, {"A", 1}, {"S", 1}, {"P", 4}, {"T", 5}},
                                   {{"B", 1}, {"A", 1}, {"S", 1}, {"P", 4}, {"T", 1}}}) {
@@ -185,7 +189,7 @@ TEST(AttentionPatterns, OfADecoderRotateTheStartOfEachHead) {
                     "r{0} = Concat(t{0}s, Slice({0}, [2], [4], [3]), axis=3)",
                     x));
   }
-  EXPECT_EQ(work_after(text, decoder_sizes), "Cos Sin FusedMatMul GroupQueryAttention");
+  EXPECT_EQ(work_after(text, decoder_sizes()), "Cos Sin FusedMatMul GroupQueryAttention");
 }
 
 TEST(AttentionPatterns, OfAFloat16DecoderLeaveAFloat32CacheAsItIs) {
@@ -218,7 +222,7 @@ TEST(AttentionPatterns, OfADecoderSkipTheKeysThatACausalMaskHides) {
         cos =)",
                                           offset, mask);
     const model::Graph graph = optimised(
-        changed(changed(decoder, "cos =", lines), "0.5), mask", "0.5), hiding"), decoder_sizes);
+        changed(changed(decoder, "cos =", lines), "0.5), mask", "0.5), hiding"), decoder_sizes());
     const model::Node& node = graph.nodes.back();
     return fmt::format("causal {}, {}", model::passes::integer_attribute(node, "causal", -1),
                        model::passes::input(node, 10).empty() ? "no mask" : "mask");
@@ -239,13 +243,13 @@ TEST(AttentionPatterns, OfADecoderTakeAMaskCutFromATriangle) {
       cos =)"),
       "Mul(MatMul(rq, Transpose(all_k, perm=[0,1,3,2])), 0.5)",
       "Where(Slice(rows, [0], total, [3]), MatMul(rq, Transpose(all_k, perm=[0,1,3,2])), -3e38)");
-  EXPECT_EQ(work_after(text, decoder_sizes), "Cos Sin Add FusedMatMul GroupQueryAttention");
+  EXPECT_EQ(work_after(text, decoder_sizes()), "Cos Sin Add FusedMatMul GroupQueryAttention");
 }
 
 TEST(AttentionPatterns, OfADecoderKeepWhatDiffers) {
   using ::testing::HasSubstr;
   const auto work = [&](std::string_view from, std::string_view to) {
-    return work_after(changed(decoder, from, to), decoder_sizes);
+    return work_after(changed(decoder, from, to), decoder_sizes());
   };
   EXPECT_THAT(work("Cos(Concat(angles, angles", "Cos(Concat(angles, Neg(angles)"),
               HasSubstr("Slice"));

@@ -38,6 +38,14 @@ TEST(Constants, AreFoldedAndDeadNodesDropped) {
   EXPECT_EQ(to_numbers(graph.initializers.at("z")), (std::vector{4.0, 5.0}));
 }
 
+TEST(Constants, WrapAroundAsTheirDtypesDo) {
+  optimised(
+      "a = Add(int32[]{2147483647}, int32[]{1}) b = Cast(4294967297, to=6) "
+      "c = Mul(4611686018427387904, 4) d = Div(-7, 2) output a b c d");
+  const model::Graph invalid = GraphText::parse("y = Neg(bool[]{1}) output y");
+  EXPECT_EQ(model::passes::optimise(invalid, {}).nodes.size(), 1);
+}
+
 TEST(Constants, ThatACallerCanOverrideAreNotFolded) {
   EXPECT_EQ(work_after("input x f32[3] input w f32[] w = 1.0 y = Mul(x, Neg(w)) output y"),
             "(Neg Mul)");

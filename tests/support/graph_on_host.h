@@ -35,6 +35,7 @@ inline std::vector<HostTensor> run_on_host(const model::Graph& graph, NamedTenso
     }
   }
   std::vector<HostTensor> outputs;
+  outputs.reserve(graph.outputs.size());
   for (const std::string& name : graph.outputs) outputs.push_back(known.at(name));
   return outputs;
 }

@@ -134,6 +134,7 @@ lang::Object append_function(std::string& text, const Stage& stage, std::size_t 
 
 std::string body_of(const std::vector<Stage>& stages, const std::vector<DType>& input_dtypes) {
   std::vector<std::string> parameters;
+  parameters.reserve(input_dtypes.size());
   for (const DType dtype : input_dtypes) {
     parameters.push_back(fmt::format("operand{}: {}", parameters.size(), value_type(dtype)));
   }

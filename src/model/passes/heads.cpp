@@ -8,6 +8,10 @@
 namespace wgk::model::passes {
 namespace {
 
+Integers tokens_and_heads_swapped() {
+  return {0, 2, 1, 3};
+}
+
 struct Pick {
   Name stack;
   std::int64_t index = 0;
@@ -48,7 +52,7 @@ Name merge_heads(Editor& editor, const Name& split) {
 }
 
 Name tokens_behind(Editor& editor, const Name& heads) {
-  const Name split = source_of_transpose(editor, heads, tokens_and_heads_swapped);
+  const Name split = source_of_transpose(editor, heads, tokens_and_heads_swapped());
   if (!split.empty()) return merge_heads(editor, split);
 
   // One projection gives [batch, tokens, 3, heads, size], from which each operand is picked.
@@ -61,7 +65,7 @@ Name tokens_behind(Editor& editor, const Name& heads) {
 
 Name add_heads(Editor& editor, const Name& tokens, std::int64_t count, std::int64_t size) {
   return add_transpose(editor, add_reshape(editor, tokens, {0, 0, count, size}),
-                       tokens_and_heads_swapped);
+                       tokens_and_heads_swapped());
 }
 
 }  // namespace wgk::model::passes

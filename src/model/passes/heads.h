@@ -9,8 +9,6 @@
 // heads, [batch, heads, tokens, size]. The kernels read tokens as they are.
 namespace wgk::model::passes {
 
-inline const Integers tokens_and_heads_swapped{0, 2, 1, 3};
-
 /// The tokens from which `heads` was made, if those are at hand without a Transpose.
 /// Otherwise an empty name.
 [[nodiscard]] Name tokens_behind(Editor& editor, const Name& heads);

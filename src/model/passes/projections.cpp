@@ -104,6 +104,7 @@ class ProjectionMerger {
     const std::size_t operands = is(nodes.front(), "Cast") ? 1 : 2;
     if (depth == max_projection_depth || !agree_on(nodes, "to", 0)) return {};
     std::vector<std::pair<std::size_t, Name>> inputs;
+    inputs.reserve(operands);
     for (std::size_t position = 0; position < operands; ++position) {
       inputs.emplace_back(position, merge(inputs_at(nodes, position), depth + 1));
     }

@@ -24,12 +24,6 @@ Size element_of(const Node& node, const Sizes& operands) {
   return (a - b - 1).is_never_negative() || (b - a - 1).is_never_negative() ? Size(0) : Size();
 }
 
-/// Sizes are taken to fit an int32, in which some exporters compute them. Constants must prove it.
-Size as_dtype(const Size& size, const std::optional<DType>& dtype) {
-  const bool fits = dtype != DType::int32 || std::in_range<int>(size.constant().value_or(0));
-  return fits ? size : Size();
-}
-
 void infer_elements(Inference& inference) {
   Facts& out = inference.out();
   const auto count = out.shape ? product_of(*out.shape).constant() : std::nullopt;
@@ -42,7 +36,7 @@ void infer_elements(Inference& inference) {
       if (!given || given->empty()) return;
       operands.push_back((*given)[std::min(index, given->size() - 1)]);
     }
-    values.push_back(as_dtype(element_of(inference.node, operands), out.dtype));
+    values.push_back(element_of(inference.node, operands));
   }
   out.values = std::move(values);
 }
@@ -78,10 +72,7 @@ void infer_cast(Inference& inference) {
   out.dtype =
       std::in_range<int>(code) ? find_dtype_by_onnx_code(static_cast<int>(code)) : std::nullopt;
   out.shape = inference.in(0).shape;
-  if (out.dtype == DType::boolean || !inference.in(0).values) return;
-  out.values.emplace();
-  for (const Size& value : *inference.in(0).values)
-    out.values->push_back(as_dtype(value, out.dtype));
+  if (out.dtype != DType::boolean) out.values = inference.in(0).values;
 }
 
 }  // namespace

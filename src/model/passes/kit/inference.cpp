@@ -17,6 +17,12 @@ bool can_hold_values(const Facts& facts) {
   return is_whole && facts.shape && facts.shape->size() <= 1;
 }
 
+/// Sizes are taken to fit an int32, in which some exporters compute them. Constants must prove it.
+bool is_in_range(const Size& value, DType dtype) {
+  if (dtype == DType::boolean) return value == 0 || value == 1;
+  return dtype == DType::int64 || std::in_range<std::int32_t>(value.constant().value_or(0));
+}
+
 auto find_inference_rule(const Node& node) {
   static const auto by_type = [] {
     std::unordered_map<std::string_view, void (*)(Inference&)> table;
@@ -67,7 +73,12 @@ std::vector<Facts> infer(const Editor& editor, const Node& node) {
     const bool fits = facts.values && can_hold_values(facts) &&
                       facts.values->size() <= Facts::max_values &&
                       product_of(*facts.shape) == std::ssize(*facts.values);
-    if (!fits) facts.values.reset();
+    if (fits) {
+      const auto is_outside = [&](const Size& value) { return !is_in_range(value, *facts.dtype); };
+      std::replace_if(facts.values->begin(), facts.values->end(), is_outside, Size());
+    } else {
+      facts.values.reset();
+    }
   }
   return std::move(inference.outputs);
 }
