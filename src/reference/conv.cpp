@@ -150,8 +150,8 @@ Tensors col2im(const Call& call) {
 /// Interpolates linearly along each axis, in an image that is zero all around.
 double interpolate_image(const double* image, const Shape& sizes, std::span<const double> at) {
   if (at.empty()) return *image;
-  if (!(at.back() > -1 && at.back() < static_cast<double>(sizes[at.size() - 1]))) return 0;
   const std::size_t axis = at.size() - 1;
+  if (!std::isfinite(at[axis])) return 0;
   std::int64_t step = 1;
   for (std::size_t later = axis + 1; later < sizes.size(); ++later) step *= sizes[later];
   const double below = std::floor(at[axis]);

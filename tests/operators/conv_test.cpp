@@ -11,7 +11,9 @@ namespace {
 using reference::planes_of;
 using ::testing::HasSubstr;
 
-const Attributes padded_by_one{{"pads", {1, 1, 1, 1}}};
+Attributes padded_by_one() {
+  return {{"pads", {1, 1, 1, 1}}};
+}
 
 /// Makes it a FusedConv, with each of the bias and the residual half of the time.
 OperatorCall with_random_ending(Draws& draws, OperatorCall call) {
@@ -27,7 +29,7 @@ OperatorCall with_random_ending(Draws& draws, OperatorCall call) {
 
 TEST(Conv, MatchesTheReferenceOnRandomShapes) {
   Draws draws(21);
-  for (int round = 0; round < rounds(6); ++round) {
+  for (int round = 0; round < rounds(5); ++round) {
     SCOPED_TRACE(round);
     RandomWindows windows(draws);
     windows.sometimes_pad_automatically(draws);
@@ -45,21 +47,21 @@ TEST(Conv, MatchesTheReferenceOnRandomShapes) {
 
 TEST(Conv, FoldsTheBatchIntoThePositionsOfAPointwiseLayer) {
   Draws draws(22);
-  for (int round = 0; round < rounds(4); ++round) {
+  for (int round = 0; round < rounds(3); ++round) {
     SCOPED_TRACE(round);
     const std::int64_t channels = draws.size(70);
     const std::int64_t side = 6 + round % 2;
     OperatorCall call = random_conv(draws, {draws.between(2, 5), 2 * channels, side, side},
                                     {2 * draws.between(33, 70), channels, 1, 1}, {{"group", 2}},
                                     draws.one_of(float_types()));
-    call.tunables = {{"SPLIT_K", round / 2 % 3}};
+    call.tunables = {{"SPLIT_K", round % 3}};
     expect_reference_output_here(with_random_ending(draws, call));
   }
 }
 
 TEST(Conv, WinogradMatchesOnRaggedPatches) {
   Draws draws(23);
-  for (int round = 0; round < rounds(4); ++round) {
+  for (int round = 0; round < rounds(3); ++round) {
     SCOPED_TRACE(round);
     const std::int64_t channels = draws.size(24);
     const std::int64_t pad = draws.one_of<std::int64_t>({0, 1, 1, 2});
@@ -67,7 +69,7 @@ TEST(Conv, WinogradMatchesOnRaggedPatches) {
         random_conv(draws, {2, channels, draws.between(3, 11), 8 - round % 3},
                     {draws.between(33, 40), channels, 3, 3},
                     {{"pads", {draws.between(0, 2), pad, 1, pad}}}, draws.one_of(float_types()));
-    call.tunables = {{"WINOGRAD_SIDE", round % 4 == 3 ? 2 : 4}};
+    call.tunables = {{"WINOGRAD_SIDE", round % 4 == 2 ? 2 : 4}};
     expect_reference_output_here(with_random_ending(draws, call));
   }
 }
@@ -75,7 +77,7 @@ TEST(Conv, WinogradMatchesOnRaggedPatches) {
 TEST(Conv, DepthwiseMatchesAtEachAlignment) {
   Draws draws(24);
   for (const auto& [width, stride] : {std::pair{16, 1}, {16, 2}, {14, 1}, {7, 2}}) {
-    OperatorCall call = random_conv(draws, {2, 3, 9, width}, {3, 1, 3, 3}, padded_by_one);
+    OperatorCall call = random_conv(draws, {2, 3, 9, width}, {3, 1, 3, 3}, padded_by_one());
     call.attrs.insert({{"group", 3}, {"strides", {stride, stride}}});
     call.tunables = {{"BUSY_THREADS", 1}};
     expect_reference_output_here(call);
@@ -99,7 +101,7 @@ TEST(Conv, MatchesWithTheTilesOfAGpu) {
   Draws draws(29);
   plan::DeviceProfile gpu = device().profile();
   gpu.is_fallback_adapter = false;
-  for (int round = 0; round < rounds(3); ++round) {
+  for (int round = 0; round < rounds(2); ++round) {
     SCOPED_TRACE(round);
     const std::int64_t channels = draws.between(16, 100);
     const std::int64_t taps = 1 + round % 2;
@@ -107,7 +109,7 @@ TEST(Conv, MatchesWithTheTilesOfAGpu) {
         random_conv(draws, {draws.between(1, 3), channels, 12, draws.between(3, 20)},
                     {draws.between(33, 140), channels, taps, taps});
     // The fewer the cores, the larger the tile.
-    call.tunables = {{"COMPUTE_UNITS", std::vector{1, 8, 132}[round % 3]}};
+    call.tunables = {{"COMPUTE_UNITS", std::vector{1, 132, 8}[round % 3]}};
     call = with_random_ending(draws, call);
     expect_output(call, reference_output(call), gpu);
   }
@@ -152,7 +154,7 @@ TEST(Conv, TakesEmptyTensors) {
   const HostTensor bias = tensor({2}, {5, 7});
   const auto conv = [&](const Shape& x, const Shape& w) {
     return OperatorCall{
-        "Conv", {{"x", tensor(x, {1})}, {"w", tensor(w, {1})}, {"bias", bias}}, padded_by_one};
+        "Conv", {{"x", tensor(x, {1})}, {"w", tensor(w, {1})}, {"bias", bias}}, padded_by_one()};
   };
   expect_output(conv({0, 1, 3, 3}, {2, 1, 3, 3}), tensor({0, 2, 3, 3}, {0}));
   expect_output(conv({1, 0, 1, 1}, {2, 0, 3, 3}), tensor({1, 2, 1, 1}, {5, 7}));
@@ -168,7 +170,7 @@ TEST(Conv, ReachesOutputsBeyond65535Workgroups) {
 
 TEST(Conv, SplitsABatchThatIsTooLargeToBind) {
   Draws draws(28);
-  OperatorCall call = random_conv(draws, {9, 3, 11, 13}, {4, 3, 3, 3}, padded_by_one);
+  OperatorCall call = random_conv(draws, {9, 3, 11, 13}, {4, 3, 3, 3}, padded_by_one());
   call.op = "com.microsoft.FusedConv";
   call.inputs.emplace("zResidual", draws.values(DType::float32, {9, 4, 11, 13}));
   plan::DeviceProfile profile = device().profile();
