@@ -24,8 +24,8 @@ TEST(Activations, AreRecognisedHoweverTheyAreGrouped) {
         "Mul(Add(1.0, Erf(Mul(0.70710678, x))), Mul(0.5, x))",
         "Mul(x, Add(Mul(Erf(Div(x, Sqrt(2.0))), 0.5), f32[1]{0.5}))",
         "Mul(Mul(x, 0.5), Add(Tanh(Mul(Add(x, Mul(Pow(x, 3.0), 0.044715)), 0.7978846)), 1.0))",
-        ("Mul(Mul(x, 0.5), Add(Tanh(Mul(Mul(x, 0.7978846), Add(1.0, Mul(Mul(x, 0.044715), x)))), "
-         "1.0))")}) {
+        R"(Mul(Mul(x, 0.5),
+               Add(Tanh(Mul(Mul(x, 0.7978846), Add(1.0, Mul(Mul(x, 0.044715), x)))), 1.0)))"}) {
     EXPECT_EQ(work_on_rows(fmt::format("y = {}", gelu)), "Gelu") << gelu;
   }
   EXPECT_EQ(work_on_rows("y = Mul(Sigmoid(Mul(x, 1.702)), x)"), "Swish");

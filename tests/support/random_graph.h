@@ -53,14 +53,14 @@ inline std::string random_graph_text(std::uint32_t seed, int steps) {
       "MatMul(Softmax(MatMul({0}, Transpose({1}, perm=[0,2,1]))), {1})",
       "{2}a = Add(MatMul({0}, f32[4,4]), {1})\n{2} = Relu({2}a)",
       "{2}a = Add(Erf(Div({0}, 1.4142135)), 1.0)\n{2} = Mul(Mul({2}a, {0}), 0.5)",
-      ("{2}a = Sub({0}, ReduceMean({0}, [-1]))\n"
-       "{2} = Div({2}a, Sqrt(Add(ReduceMean(Mul({2}a, {2}a), [2]), 0.5)))"),
-      ("{2}a = MatMul({0}, f32[4,4])\n"
-       "{2}q = Transpose(Reshape({2}a, [0,0,2,2]), perm=[0,2,1,3])\n"
-       "{2}k = Transpose(Reshape(MatMul({0}, f32[4,4]), [0,0,2,2]), perm=[0,2,3,1])\n"
-       "{2}v = Transpose(Reshape(MatMul({1}, f32[4,4]), [0,0,2,2]), perm=[0,2,1,3])\n"
-       "{2}y = MatMul(Softmax(Mul(MatMul({2}q, {2}k), 0.25)), {2}v)\n"
-       "{2} = Reshape(Transpose({2}y, perm=[0,2,1,3]), Shape({0}))")};
+      R"step({2}a = Sub({0}, ReduceMean({0}, [-1]))
+         {2} = Div({2}a, Sqrt(Add(ReduceMean(Mul({2}a, {2}a), [2]), 0.5))))step",
+      R"step({2}a = MatMul({0}, f32[4,4])
+         {2}q = Transpose(Reshape({2}a, [0,0,2,2]), perm=[0,2,1,3])
+         {2}k = Transpose(Reshape(MatMul({0}, f32[4,4]), [0,0,2,2]), perm=[0,2,3,1])
+         {2}v = Transpose(Reshape(MatMul({1}, f32[4,4]), [0,0,2,2]), perm=[0,2,1,3])
+         {2}y = MatMul(Softmax(Mul(MatMul({2}q, {2}k), 0.25)), {2}v)
+         {2} = Reshape(Transpose({2}y, perm=[0,2,1,3]), Shape({0})))step"};
 
   std::mt19937 engine(seed);
   std::vector<std::string> tensors{"x", "y"};
