@@ -41,7 +41,7 @@ Tensors on_numbers(const Call& call, Map map, IntegerMap integer_map) {
   return {{"y", map_integers(x, integer_map)}};
 }
 
-template <double (*map)(double)>
+template <auto map>
 Tensors of_floats(const Call& call) {
   return on_floats(call, map);
 }
