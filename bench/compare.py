@@ -85,6 +85,8 @@ def compare(arguments: argparse.Namespace) -> int:
     comparison = Comparison(datetime.date.today().isoformat(), "", {})
     status = 0
     try:
+        for peer in peers.values():
+            peer.start()  # A CUDA context holds the GPU's clocks up, so it must be there for all.
         for selection in selections:
             with tempfile.TemporaryDirectory(prefix="wgk-tensors-") as tensors:
                 bench = run_bench(arguments, selection, Path(tensors), not arguments.no_call_time)

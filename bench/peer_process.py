@@ -32,6 +32,13 @@ class PeerProcess:
         self._breakdowns = 0
         self._verdict: Run | None = None  # Once set, the answer to every case.
 
+    def start(self) -> None:
+        """Optional. A failure shows in the first run."""
+        try:
+            self._start()
+        except Breakdown:
+            self.close()
+
     def run(self, call: SavedCall) -> Run:
         try:
             if self._child is None and self._verdict is None:

@@ -97,7 +97,9 @@ Exit run_bench(const BenchFlags& flags, bool json) {
   }
 
   std::vector<BenchResult> results;
+  harness::ClockWaker clocks(session->context());
   const auto bench = [&](const harness::Sample& sample) {
+    wake_or_warn(clocks);
     if (!flags.tensor_folder.empty()) {
       options.tensor_folder =
           std::filesystem::path(flags.tensor_folder) / std::to_string(results.size());

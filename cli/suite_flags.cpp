@@ -52,6 +52,10 @@ void require_tunables(const std::vector<harness::Suite>& suites, const Attribute
   }
 }
 
+void wake_or_warn(harness::ClockWaker& clocks) {
+  if (!clocks.wake()) warn("the GPU is slower than it was at the start, so later times are longer");
+}
+
 void visit_cases(const std::vector<harness::Suite>& suites, const plan::DeviceProfile& device,
                  const harness::SkipRule& skip,
                  const std::function<void(harness::Sample&)>& visit) {

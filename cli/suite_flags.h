@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "command_line.h"
+#include "harness/clock_waker.h"
 #include "harness/sample.h"
 #include "shared_options.h"
 #include "terminal.h"
@@ -26,6 +27,8 @@ struct SuiteFlags {
 
 /// Throws Error for a tunable that none of the packages has.
 void require_tunables(const std::vector<harness::Suite>& suites, const Attributes& tunables);
+
+void wake_or_warn(harness::ClockWaker& clocks);
 
 /// harness::for_each_sample with a progress bar. Warns if every case was skipped.
 void visit_cases(const std::vector<harness::Suite>& suites, const plan::DeviceProfile& device,

@@ -87,8 +87,10 @@ Exit run_tuner(const TuneFlags& flags, bool json) {
   harness::Tuner tuner(context, records, options);
 
   std::vector<TuneResult> results;
+  harness::ClockWaker clocks(context);
   // No case is skipped for --variant here, since tunables can make a variant eligible.
   visit_cases(suites, context.profile(), {}, [&](harness::Sample& sample) {
+    wake_or_warn(clocks);
     report_unless_passed(results.emplace_back(tuner.tune(sample)), json);
     save_json(flags.output, harness::to_document(context.adapter(), results));
   });
