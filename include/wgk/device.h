@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "wgk/host_tensor.h"
@@ -58,6 +60,10 @@ class Device {
 
  private:
   friend class Model;
+  friend class runtime::Session;
+  explicit Device(std::shared_ptr<runtime::Session> session, std::nullptr_t /*unambiguous*/)
+      : session_(std::move(session)) {}
+
   std::shared_ptr<runtime::Session> session_;
 };
 

@@ -103,6 +103,13 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+void take_limits(const WGPULimits& limits, plan::DeviceProfile& profile) {
+  pair_limits(limits, profile.limits, [](auto theirs, std::uint64_t& ours) { ours = theirs; });
+  // Packages fold their grids at this width, whatever the device allows.
+  std::uint64_t& grid = profile.limits.max_compute_workgroups_per_dimension;
+  grid = std::min(grid, plan::Limits{}.max_compute_workgroups_per_dimension);
+}
+
 AdapterFacts read_facts(WGPUAdapter handle) {
   WGPUAdapterInfo info{.adapterType = WGPUAdapterType_Unknown};
   wgpuAdapterGetInfo(handle, &info);
@@ -133,10 +140,7 @@ AdapterFacts read_facts(WGPUAdapter handle) {
 
   WGPULimits limits{};
   wgpuAdapterGetLimits(handle, &limits);
-  pair_limits(limits, profile.limits, [](auto theirs, std::uint64_t& ours) { ours = theirs; });
-  // Packages fold their grids at this width, whatever the device allows.
-  std::uint64_t& grid = profile.limits.max_compute_workgroups_per_dimension;
-  grid = std::min(grid, plan::Limits{}.max_compute_workgroups_per_dimension);
+  take_limits(limits, profile);
   return facts;
 }
 
@@ -187,6 +191,19 @@ FoundAdapter choose_adapter(std::string_view wanted) {
          "GPU");
   }
   fail(Error::Kind::device, "no adapter matches \"{}\"; the adapters are:{}", wanted, listing);
+}
+
+AdapterFacts facts_of_device(WGPUAdapter adapter, WGPUDevice device) {
+  AdapterFacts facts = read_facts(adapter);
+  ContextOptions lacking;
+  for (const auto& [name, feature] : optional_features()) {
+    if (wgpuDeviceHasFeature(device, feature) == 0) lacking.disabled_features.emplace_back(name);
+  }
+  facts.profile = restricted(std::move(facts.profile), lacking);
+  WGPULimits limits{};
+  wgpuDeviceGetLimits(device, &limits);
+  take_limits(limits, facts.profile);
+  return facts;
 }
 
 std::vector<WGPUFeatureName> features_to_request(const plan::DeviceProfile& profile) {

@@ -17,6 +17,7 @@ class Buffer {
   std::uint64_t id = 0;  ///< Never reused, unlike an address.
   std::uint64_t capacity_bytes = 0;
   std::uint64_t released_at = 0;  ///< In the pool's count of releases.
+  bool is_lent = false;           ///< By an application, so it belongs to no pool.
 };
 
 /// Keeps released storage buffers for reuse. The queue runs in order, so a buffer may be handed

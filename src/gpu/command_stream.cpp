@@ -5,6 +5,13 @@
 
 namespace wgk::gpu {
 
+CommandStream::CommandStream(const Device& device, WGPUCommandEncoder lent)
+    : device_(device), is_lent_(true), encoder_(share(lent, wgpuCommandEncoderAddRef)) {}
+
+CommandStream::~CommandStream() {
+  if (is_lent_ && pass_) wgpuComputePassEncoderEnd(pass_.get());
+}
+
 WGPUCommandEncoder CommandStream::encoder() {
   if (pass_) {
     wgpuComputePassEncoderEnd(pass_.get());
@@ -70,7 +77,7 @@ void CommandStream::around_next_submission(std::function<void()> before,
 }
 
 void CommandStream::submit(Error::Kind kind) {
-  if (!encoder_ && hooks_.empty()) return;
+  if (is_lent_ || (!encoder_ && hooks_.empty())) return;
   const Handle<WGPUCommandBuffer> commands(wgpuCommandEncoderFinish(encoder(), nullptr));
   encoder_.reset();
   pending_dispatches_ = 0;

@@ -21,6 +21,11 @@ struct Address {
 class CommandStream {
  public:
   explicit CommandStream(const Device& device) : device_(device) {}
+  /// Records into an application's encoder, and never submits.
+  CommandStream(const Device& device, WGPUCommandEncoder lent);
+  ~CommandStream();
+  CommandStream(const CommandStream&) = delete;
+  CommandStream& operator=(const CommandStream&) = delete;
 
   void dispatch(WGPUComputePipeline pipeline, WGPUBindGroup bindings,
                 const std::array<std::uint32_t, 3>& workgroups);
@@ -64,6 +69,7 @@ class CommandStream {
   void begin_pass(const WGPUPassTimestampWrites* timestamps);
 
   const Device& device_;
+  bool is_lent_ = false;
   Handle<WGPUCommandEncoder> encoder_;
   Handle<WGPUComputePassEncoder> pass_;
   WGPUComputePipeline bound_pipeline_ = nullptr;

@@ -1,8 +1,10 @@
 #include "gpu/context.h"
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "core/fail.h"
@@ -11,6 +13,7 @@
 #include "gpu/buffer_pool.h"
 #include "gpu/command_stream.h"
 #include "gpu/device.h"
+#include "gpu/lent_encoder.h"
 #include "gpu/pipeline_cache.h"
 #include "gpu/program.h"
 #include "gpu/recording.h"
@@ -33,6 +36,28 @@ Address address_of(const BufferView& view) {
   return {view.buffer->handle.get(), view.offset_bytes};
 }
 
+std::uint64_t whole_binding(std::uint64_t size_bytes) {
+  return std::max<std::uint64_t>(round_up<std::uint64_t>(size_bytes, 4), 4);
+}
+
+void require_bindable(WGPUBuffer buffer, std::uint64_t offset_bytes, std::uint64_t size_bytes,
+                      const plan::Limits& limits) {
+  if (buffer == nullptr) fail("the buffer is null");
+  const WGPUBufferUsage needed = WGPUBufferUsage_Storage | WGPUBufferUsage_CopySrc;
+  if ((wgpuBufferGetUsage(buffer) & needed) != needed) {
+    fail("the buffer lacks the usage Storage or CopySrc");
+  }
+  if (offset_bytes % limits.min_storage_buffer_offset_alignment != 0) {
+    fail("the offset is {}, but must be a multiple of {}", offset_bytes,
+         limits.min_storage_buffer_offset_alignment);
+  }
+  const std::uint64_t capacity = wgpuBufferGetSize(buffer);
+  if (offset_bytes > capacity || size_bytes > capacity - offset_bytes) {
+    fail("the tensor needs {} bytes from offset {}, but the buffer has {}", size_bytes,
+         offset_bytes, capacity);
+  }
+}
+
 void require_room(const BufferView& view, std::uint64_t size_bytes) {
   if (size_bytes > view.size_bytes) {
     fail("cannot copy {} bytes: the buffer has {}", size_bytes, view.size_bytes);
@@ -48,9 +73,9 @@ struct Context::State : std::enable_shared_from_this<State> {
   Device device;
   PipelineCache pipelines{device};
 
-  /// Guards all that follows. Recursive, as a buffer may be released during any call.
-  std::recursive_mutex mutex;
+  // The device's lock guards all that follows. It nests, as a buffer may be released in any call.
   CommandStream stream{device};
+  std::optional<LentEncoder> lent;
   Staging staging{device, stream};
   Timer timer{device, stream, staging};
   BindGroupCache bind_groups{device};
@@ -64,9 +89,30 @@ struct Context::State : std::enable_shared_from_this<State> {
   /// The latest submissions of replays that have a checkpoint, oldest first.
   std::deque<native::SubmissionIndex> paced_submissions;
 
-  /// The caller holds the mutex.
+  [[nodiscard]] bool is_recording() const {
+    return lent && lent->thread == std::this_thread::get_id();
+  }
+
+  /// Where this thread's commands on `buffers` go.
+  CommandStream& stream_for(std::span<const BufferView> buffers) {
+    if (!is_recording()) return stream;
+    lent->hold(buffers);
+    return lent->stream;
+  }
+
+  void refuse_while_recording(std::string_view action) const {
+    if (!is_recording()) return;
+    fail("cannot {} while recording into an encoder, since that work has not run yet", action);
+  }
+
+  /// Threads make programs at the same time, but a lent device has one stack of error scopes.
+  std::unique_lock<Device> lock_if_lent() {
+    return device.is_lent() ? std::unique_lock(device) : std::unique_lock<Device>();
+  }
+
+  /// The caller has locked the device.
   BufferView allocate(BufferPool& source, std::uint64_t size_bytes) {
-    size_bytes = std::max<std::uint64_t>(round_up<std::uint64_t>(size_bytes, 4), 4);
+    size_bytes = whole_binding(size_bytes);
     std::unique_ptr<Buffer> buffer;
     try {
       buffer = source.take(size_bytes);
@@ -78,40 +124,42 @@ struct Context::State : std::enable_shared_from_this<State> {
       buffer = source.take(size_bytes);
     }
     const auto give_back = [state = shared_from_this(), &source](Buffer* released) {
-      const std::scoped_lock lock(state->mutex);
+      const std::scoped_lock lock(state->device);
       source.give_back(std::unique_ptr<Buffer>(released));
     };
     return {{buffer.release(), give_back}, 0, size_bytes};
   }
 
-  /// The caller holds the mutex.
+  /// The caller has locked the device.
   void enqueue(Program& program, std::span<const BufferView> slots, const BindGroups& groups,
                bool alone) {
     const plan::Plan& plan = program.plan();
-    if (alone) stream.submit();
+    CommandStream& commands = stream_for(slots);
+    if (alone) commands.submit();
     for (std::size_t slot = 0; slot < slots.size(); ++slot) {
       if (plan.slots[slot].zero_init && !plan.slots[slot].stays_zero) {
-        stream.clear(address_of(slots[slot]), plan.slots[slot].size_bytes);
+        commands.clear(address_of(slots[slot]), plan.slots[slot].size_bytes);
       }
     }
     for (std::size_t index = 0; index < plan.passes.size(); ++index) {
       const plan::Pass& pass = plan.passes[index];
-      stream.dispatch(program.pipeline(index), groups[index].get(), pass.workgroups);
+      commands.dispatch(program.pipeline(index), groups[index].get(), pass.workgroups);
       const bool due =
-          pass.submit_after || stream.pending_dispatches() >= dispatches_per_submission;
-      if (due && !alone && !timing) stream.submit();
+          pass.submit_after || commands.pending_dispatches() >= dispatches_per_submission;
+      if (due && !alone && !timing) commands.submit();
     }
     if (alone) {
-      at_place(plan.operator_id, [&] { stream.submit(Error::Kind::invalid_input); });
+      at_place(plan.operator_id, [&] { commands.submit(Error::Kind::invalid_input); });
       program.note_run();
     }
   }
 
-  /// The caller holds the mutex.
+  /// The caller has locked the device.
   void enqueue(Recording::Call& call, std::span<const BufferView> buffers) {
     const OpenSlots lent(call, buffers);
     if (!call.program) {
-      stream.copy(address_of(call.slots[0]), address_of(call.slots[1]), call.copied_bytes);
+      stream_for(call.slots)
+          .copy(address_of(call.slots[0]), address_of(call.slots[1]), call.copied_bytes);
       return;
     }
     Program& program = *call.program;
@@ -120,7 +168,7 @@ struct Context::State : std::enable_shared_from_this<State> {
             !program.has_run() && !program.plan().builtin);
   }
 
-  /// The caller holds the mutex.
+  /// The caller has locked the device.
   void keep_pace() {
     paced_submissions.push_back(stream.last_submission());
     if (paced_submissions.size() <= max_submissions_ahead) return;
@@ -142,7 +190,7 @@ const plan::DeviceProfile& Context::profile() const {
 }
 
 Counters Context::counters() const {
-  const std::scoped_lock lock(state_->mutex);
+  const std::scoped_lock lock(state_->device);
   return {.pipelines_compiled = state_->pipelines.compiled(),
           .buffers_created = state_->device.buffers_created(),
           .bind_groups_created = state_->bind_groups.created(),
@@ -151,57 +199,81 @@ Counters Context::counters() const {
 }
 
 BufferView Context::allocate(std::uint64_t size_bytes) {
-  const std::scoped_lock lock(state_->mutex);
+  const std::scoped_lock lock(state_->device);
   return state_->allocate(state_->pool, size_bytes);
 }
 
 BufferView Context::allocate_zeroed(std::uint64_t size_bytes) {
-  const std::scoped_lock lock(state_->mutex);
+  const std::scoped_lock lock(state_->device);
   return state_->allocate(state_->zeroed_pool, size_bytes);
 }
 
+BufferView Context::borrow(WGPUBuffer buffer, std::uint64_t offset_bytes,
+                           std::uint64_t size_bytes) {
+  size_bytes = whole_binding(size_bytes);
+  require_bindable(buffer, offset_bytes, size_bytes, profile().limits);
+  const std::scoped_lock lock(state_->device);
+  const auto forget = [state = state_](const Buffer* released) {
+    const std::scoped_lock lock(state->device);
+    state->forget(released->id);
+    delete released;
+  };
+  auto* const borrowed = new Buffer{.handle = share(buffer, wgpuBufferAddRef),
+                                    .id = state_->device.new_buffer_id(),
+                                    .capacity_bytes = wgpuBufferGetSize(buffer),
+                                    .is_lent = true};
+  return {{borrowed, forget}, offset_bytes, size_bytes};
+}
+
 void Context::release_idle_buffers() {
-  const std::scoped_lock lock(state_->mutex);
+  const std::scoped_lock lock(state_->device);
   state_->pool.trim(0);
   state_->zeroed_pool.trim(0);
 }
 
 void Context::write(const BufferView& destination, std::span<const std::byte> bytes) {
   require_room(destination, bytes.size());
-  const std::scoped_lock lock(state_->mutex);
+  const std::scoped_lock lock(state_->device);
+  // An upload goes by wgk's own queue, so it would overtake what is recorded.
+  if (state_->is_recording() && state_->lent->held->contains(destination.buffer)) {
+    state_->refuse_while_recording("change a tensor that is in use");
+  }
   state_->staging.write(address_of(destination), bytes);
 }
 
 void Context::read(const BufferView& source, std::span<std::byte> bytes) {
   require_room(source, bytes.size());
-  const std::scoped_lock lock(state_->mutex);
+  const std::scoped_lock lock(state_->device);
+  state_->refuse_while_recording("read a tensor");
   state_->staging.read(address_of(source), bytes);
 }
 
 void Context::copy(const BufferView& source, const BufferView& destination) {
   require_room(destination, source.size_bytes);
   if (source.buffer == destination.buffer) fail("cannot copy within one buffer");
-  const std::scoped_lock lock(state_->mutex);
-  state_->stream.copy(address_of(source), address_of(destination), source.size_bytes);
+  const std::scoped_lock lock(state_->device);
+  state_->stream_for(std::array{source, destination})
+      .copy(address_of(source), address_of(destination), source.size_bytes);
 }
 
 void Context::clear(const BufferView& destination) {
-  const std::scoped_lock lock(state_->mutex);
-  state_->stream.clear(address_of(destination), destination.size_bytes);
+  const std::scoped_lock lock(state_->device);
+  state_->stream_for({&destination, 1}).clear(address_of(destination), destination.size_bytes);
 }
 
 std::shared_ptr<Program> Context::prepare(const plan::Plan& plan) {
   const auto forget = [state = state_](Program* program) {
-    const std::scoped_lock lock(state->mutex);
+    const std::scoped_lock lock(state->device);
     state->bind_groups.forget_program(program->id());
     delete program;
   };
+  const auto lock = state_->lock_if_lent();
   return {new Program(state_->device, state_->pipelines, plan), forget};
 }
 
 void Context::run(Program& program, std::span<const BufferView> tensors) {
   const plan::Plan& plan = program.plan();
-  const std::scoped_lock lock(state_->mutex);
+  const std::scoped_lock lock(state_->device);
   state_->device.check();
 
   std::vector<BufferView> slots(tensors.begin(), tensors.end());
@@ -227,13 +299,14 @@ void Context::run(Program& program, std::span<const BufferView> tensors) {
 
 std::shared_ptr<Recording> Context::record(std::span<const ListedCall> calls,
                                            std::span<const BufferView> buffers) {
+  const auto lock = state_->lock_if_lent();
   return std::make_shared<Recording>(state_->device, calls, buffers);
 }
 
 void Context::replay(Recording& recording, std::span<const BufferView> buffers,
                      const std::function<void()>& checkpoint) {
-  std::unique_lock lock(state_->mutex);
-  CommandStream& stream = state_->stream;
+  std::unique_lock lock(state_->device);
+  CommandStream& stream = state_->stream_for({});
   state_->device.check();
   std::uint64_t supplied_bytes = 0;
   for (const BufferView& view : buffers) supplied_bytes += view.size_bytes;
@@ -262,13 +335,47 @@ void Context::replay(Recording& recording, std::span<const BufferView> buffers,
   recording.has_run = true;
 }
 
+std::shared_ptr<const void> Context::record_into(WGPUCommandEncoder encoder,
+                                                 const std::function<void()>& work) {
+  std::unique_lock lock(state_->device);
+  if (state_->lent) fail("this Device is already recording into an encoder");
+  const std::shared_ptr<const void> held = state_->lent.emplace(state_->device, encoder).held;
+  lock.unlock();  // `work` may wait for threads that compile.
+  try {
+    work();
+  } catch (...) {
+    lock.lock();
+    state_->lent.reset();
+    throw;
+  }
+  lock.lock();
+  state_->lent.reset();
+  state_->stream.submit();
+  state_->device.check(Error::Kind::invalid_input);
+  return held;
+}
+
+void Context::submit() {
+  const std::scoped_lock lock(state_->device);
+  state_->stream.submit();
+}
+
+bool Context::is_idle() {
+  const std::scoped_lock lock(state_->device);
+  state_->stream.submit();
+  const bool has_finished = state_->stream.has_finished();
+  state_->device.check();
+  return has_finished;
+}
+
 void Context::wait() {
-  const std::scoped_lock lock(state_->mutex);
+  const std::scoped_lock lock(state_->device);
+  state_->refuse_while_recording("wait");
   state_->stream.finish();
 }
 
 double Context::time(const std::function<void()>& enqueue) {
-  const std::scoped_lock lock(state_->mutex);
+  const std::scoped_lock lock(state_->device);
   return state_->timer.seconds([&] {
     state_->timing = true;
     try {

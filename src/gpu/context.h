@@ -13,6 +13,12 @@
 #include "plan/plan.h"
 #include "wgk/device.h"
 
+// What webgpu.h's handles point to.
+struct WGPUAdapterImpl;
+struct WGPUBufferImpl;
+struct WGPUCommandEncoderImpl;
+struct WGPUDeviceImpl;
+
 namespace wgk::gpu {
 
 struct AdapterFacts {
@@ -29,6 +35,9 @@ struct ContextOptions {
   std::vector<std::string> disabled_features{};
   /// Asks for no more than every WebGPU device guarantees.
   bool default_limits = false;
+  /// An application's own, to use in place of a new device. The members above are then ignored.
+  WGPUAdapterImpl* lent_adapter = nullptr;
+  WGPUDeviceImpl* lent_device = nullptr;
 };
 
 /// Running totals, by which tests show that a repeated call creates nothing.
@@ -72,6 +81,9 @@ class Context {
   [[nodiscard]] BufferView allocate(std::uint64_t size_bytes);
   /// The same for scratch that stays zero. It is zero, and must be so again when it is released.
   [[nodiscard]] BufferView allocate_zeroed(std::uint64_t size_bytes);
+  /// A range of an application's buffer. Throws Error unless a kernel could bind it.
+  [[nodiscard]] BufferView borrow(WGPUBufferImpl* buffer, std::uint64_t offset_bytes,
+                                  std::uint64_t size_bytes);
   /// Frees the buffers that are kept for reuse.
   void release_idle_buffers();
 
@@ -98,6 +110,15 @@ class Context {
   void replay(Recording& recording, std::span<const BufferView> buffers,
               const std::function<void()>& checkpoint = {});
 
+  /// Puts what `work` queues on this thread into `encoder`, uploads aside. The result holds the
+  /// buffers that those commands use.
+  [[nodiscard]] std::shared_ptr<const void> record_into(WGPUCommandEncoderImpl* encoder,
+                                                        const std::function<void()>& work);
+
+  /// Starts the queued work.
+  void submit();
+  /// Starts the queued work, and says whether it has finished.
+  [[nodiscard]] bool is_idle();
   void wait();
 
   /// The GPU's time in seconds for the calls to `run` that `enqueue` makes, submitted as one batch.

@@ -177,6 +177,10 @@ std::vector<Handle<WGPUAdapter>> enumerate_adapters() {
   return adapters;
 }
 
+bool can_borrow_devices() {
+  return false;  // Waiting goes through the instance that opened the device.
+}
+
 void request_device(WGPUAdapter adapter, WGPUDeviceDescriptor descriptor,
                     const WGPURequestDeviceCallbackInfo& callback) {
   // Built-in shaders write workgroup memory before they read it, and others get code to zero it.

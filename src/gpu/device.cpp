@@ -1,5 +1,6 @@
 #include "gpu/device.h"
 
+#include <array>
 #include <optional>
 #include <string>
 #include <utility>
@@ -26,6 +27,14 @@ void on_error(const WGPUDevice* /*device*/, WGPUErrorType type, WGPUStringView m
   if (!raised_error) raised_error = RaisedError{type, std::string(from_webgpu(message))};
 }
 
+void on_scope_end(WGPUPopErrorScopeStatus status, WGPUErrorType type, WGPUStringView message,
+                  void* /*unused*/, void* /*unused*/) {
+  if (status != WGPUPopErrorScopeStatus_Success || type == WGPUErrorType_NoError) return;
+  on_error(nullptr, type, message, nullptr, nullptr);
+}
+
+constexpr std::array caught_errors{WGPUErrorFilter_OutOfMemory, WGPUErrorFilter_Validation};
+
 void on_lost(const WGPUDevice* /*device*/, WGPUDeviceLostReason /*reason*/,
              WGPUStringView /*message*/, void* lost, void* /*unused*/) {
   *static_cast<std::atomic<bool>*>(lost) = true;
@@ -39,7 +48,20 @@ void on_device(WGPURequestDeviceStatus /*status*/, WGPUDevice device, WGPUString
 
 }  // namespace
 
-Device::Device(const ContextOptions& options) {
+Device::Device(const ContextOptions& options) : is_lent_(options.lent_device != nullptr) {
+  if (!is_lent_) {
+    open(options);
+  } else if (native::can_borrow_devices()) {
+    facts_ = facts_of_device(options.lent_adapter, options.lent_device);
+    handle_ = share(options.lent_device, wgpuDeviceAddRef);
+  } else {
+    fail(Error::Kind::device,
+         "this build of wgk cannot borrow a device\n  build it on wgpu-native");
+  }
+  queue_.reset(wgpuDeviceGetQueue(handle()));
+}
+
+void Device::open(const ContextOptions& options) {
   FoundAdapter adapter = choose_adapter(options.adapter);
   facts_ = {adapter.facts.adapter, restricted(adapter.facts.profile, options)};
 
@@ -60,10 +82,34 @@ Device::Device(const ContextOptions& options) {
                           .userdata1 = &handle_,
                           .userdata2 = &failure});
   if (!handle_) fail(Error::Kind::device, "cannot open {}: {}", facts_.adapter.name, failure);
-  queue_.reset(wgpuDeviceGetQueue(handle()));
+}
+
+void Device::lock() {
+  mutex_.lock();
+  if (++lock_depth_ == 1 && is_lent_) begin_catching();
+}
+
+void Device::unlock() {
+  if (--lock_depth_ == 0 && is_lent_) end_catching();
+  mutex_.unlock();
+}
+
+void Device::begin_catching() const {
+  for (const WGPUErrorFilter filter : caught_errors) wgpuDevicePushErrorScope(handle(), filter);
+}
+
+void Device::end_catching() const {
+  for (std::size_t scope = 0; scope < caught_errors.size(); ++scope) {
+    wgpuDevicePopErrorScope(handle(),
+                            {.mode = WGPUCallbackMode_AllowSpontaneous, .callback = on_scope_end});
+  }
 }
 
 void Device::check(Error::Kind kind) const {
+  if (is_lent_ && lock_depth_ > 0) {
+    end_catching();
+    begin_catching();
+  }
   if (!raised_error && !lost_) return;
   const std::optional<RaisedError> error = std::exchange(raised_error, std::nullopt);
   if (lost_) {

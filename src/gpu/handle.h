@@ -29,6 +29,13 @@ struct Release {
 template <typename Object>
 using Handle = std::unique_ptr<std::remove_pointer_t<Object>, Release>;
 
+/// Another reference to an object that someone else owns.
+template <typename Object>
+Handle<Object> share(Object object, void (*add_reference)(Object)) {
+  add_reference(object);
+  return Handle<Object>(object);
+}
+
 inline WGPUStringView to_webgpu(std::string_view text) {
   return {text.data(), text.size()};
 }

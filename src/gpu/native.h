@@ -41,6 +41,9 @@ struct Report {
 
 [[nodiscard]] std::vector<Handle<WGPUAdapter>> enumerate_adapters();
 
+/// Whether `poll` and `wait_for` serve a device that wgk did not open.
+[[nodiscard]] bool can_borrow_devices();
+
 /// Adds the library's own settings to `descriptor`. Calls back before it returns.
 void request_device(WGPUAdapter adapter, WGPUDeviceDescriptor descriptor,
                     const WGPURequestDeviceCallbackInfo& callback);

@@ -25,7 +25,7 @@ void check_no_aliasing(const plan::Plan& plan, const plan::Pass& pass,
     if (written.access != Access::read_write) continue;
     for (const plan::Binding& other : pass.bindings) {
       if (other.access == Access::uniform || other.slot == written.slot) continue;
-      if (slots[other.slot].buffer == slots[written.slot].buffer) {
+      if (slots[other.slot].buffer->handle == slots[written.slot].buffer->handle) {
         fail("{}: {} is written, so it cannot be the same tensor as {}", plan.operator_id,
              plan.slots[written.slot].name, plan.slots[other.slot].name);
       }

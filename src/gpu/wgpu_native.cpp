@@ -98,6 +98,10 @@ std::vector<Handle<WGPUAdapter>> enumerate_adapters() {
   return {adapters.begin(), adapters.end()};
 }
 
+bool can_borrow_devices() {
+  return true;
+}
+
 void request_device(WGPUAdapter adapter, WGPUDeviceDescriptor descriptor,
                     const WGPURequestDeviceCallbackInfo& callback) {
   wgpuAdapterRequestDevice(adapter, &descriptor, callback);

@@ -4,6 +4,8 @@
 
 #include "core/elements.h"
 #include "core/fail.h"
+#include "gpu/buffer_pool.h"
+#include "plan/slots.h"
 #include "runtime/session.h"
 #include "runtime/transfer.h"
 
@@ -51,6 +53,18 @@ const std::shared_ptr<DeviceTensor>& DeviceTensor::of(const Tensor& tensor,
   return tensor.state_;
 }
 
+gpu::BufferView DeviceTensor::exposed(const Tensor& tensor) {
+  DeviceTensor& state = *tensor.state_;
+  const plan::Slot usual = plan::plain_slot(state.dtype_, state.shape_);
+  gpu::BufferView view = state.suits(usual) ? state.view() : state.converted_for(usual);
+  state.session_->context().submit();
+  return view;
+}
+
+bool DeviceTensor::is_lent() const {
+  return view().buffer->is_lent;
+}
+
 const gpu::BufferView& DeviceTensor::view() const {
   if (deferred_) std::call_once(gathered_, [&] { view_ = deferred_->gather(); });
   return view_;
@@ -76,7 +90,7 @@ bool DeviceTensor::suits(const plan::Slot& slot) const {
 
 gpu::BufferView DeviceTensor::converted_for(const plan::Slot& slot) {
   const std::scoped_lock lock(copies_mutex_);
-  if (!converted_.buffer || converted_storage_ != slot.storage) {
+  if (!converted_.buffer || is_lent() || converted_storage_ != slot.storage) {
     gpu::BufferView view = session_->context().allocate(slot.size_bytes);
     upload(session_->context(), to_host(), slot.storage, view);
     converted_ = std::move(view);
@@ -87,7 +101,7 @@ gpu::BufferView DeviceTensor::converted_for(const plan::Slot& slot) {
 
 std::vector<double> DeviceTensor::numbers() {
   const std::scoped_lock lock(copies_mutex_);
-  if (!numbers_) numbers_ = to_numbers(to_host());
+  if (!numbers_ || is_lent()) numbers_ = to_numbers(to_host());
   return *numbers_;
 }
 

@@ -44,6 +44,9 @@ class DeviceTensor {
   [[nodiscard]] static const std::shared_ptr<DeviceTensor>& of(const Tensor& tensor,
                                                                const Session& session);
 
+  /// The elements in their usual storage, for work that wgk does not queue itself.
+  [[nodiscard]] static gpu::BufferView exposed(const Tensor& tensor);
+
   [[nodiscard]] const Session& session() const { return *session_; }
   /// Logical.
   [[nodiscard]] DType dtype() const { return dtype_; }
@@ -71,6 +74,9 @@ class DeviceTensor {
   void forget_copies();
 
  private:
+  /// Whether an application can change the elements, so that no copy of them stays true.
+  [[nodiscard]] bool is_lent() const;
+
   std::shared_ptr<Session> session_;
   DType dtype_;
   Shape shape_;

@@ -19,6 +19,11 @@ class Session : public std::enable_shared_from_this<Session> {
   /// The adapter is the one that `context_options` names.
   Session(const DeviceOptions& options, const gpu::ContextOptions& context_options);
 
+  [[nodiscard]] static const std::shared_ptr<Session>& of(const Device& device) {
+    return device.session_;
+  }
+  [[nodiscard]] Device as_device() { return Device(shared_from_this(), nullptr); }
+
   [[nodiscard]] gpu::Context& context() { return context_; }
 
   /// The plan that a call would run, shaped by a tuning record if one applies.
