@@ -27,3 +27,9 @@ function(wgk_add_room name)
   list(TRANSFORM room_USES PREPEND wgk_)
   target_link_libraries(wgk_${name} PUBLIC wgk_settings ${room_USES})
 endfunction()
+
+# Once installed, `target` looks for shared libraries in `folder`, which is relative to its own.
+function(wgk_find_libraries_in target folder)
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ${WGK_KEEP_LINK_PATHS}
+    INSTALL_RPATH "$<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>/${folder}")
+endfunction()

@@ -43,9 +43,9 @@ else()
 endif()
 
 wgk_add_room(runtime USES gpu hub tuning)
+target_link_libraries(wgk_runtime PRIVATE wgk::webgpu)
 
 wgk_add_room(model USES reference runtime)
-add_library(wgk::wgk ALIAS wgk_model)
 # The reader is compiled apart, since its generated header is slow to parse and may be absent.
 wgk_sources(onnx_reader_sources ${CMAKE_CURRENT_SOURCE_DIR}/model/onnx)
 get_target_property(model_sources wgk_model SOURCES)
@@ -60,5 +60,9 @@ if(WGK_ONNX)
   target_link_libraries(wgk_model PRIVATE wgk_onnx_schema)
   set_source_files_properties(model/without_protobuf.cpp PROPERTIES HEADER_FILE_ONLY ON)
 endif()
+
+wgk_add_room(c USES model)
+target_compile_definitions(wgk_c PRIVATE WGK_VERSION="${PROJECT_VERSION}")
+add_library(wgk::wgk ALIAS wgk_c)
 
 wgk_add_room(harness USES cases reference runtime)

@@ -55,6 +55,9 @@ class HostTensor {
   /// Leaves the elements uninitialised. Throws Error for a negative or absurd shape.
   HostTensor(DType dtype, Shape shape);
 
+  /// Shares `elements`, which must be as many as `shape` has, and aligned for their type.
+  HostTensor(DType dtype, Shape shape, std::shared_ptr<std::byte[]> elements);
+
   /// Copies `values`. Throws Error unless there is one for each element.
   template <typename T>
   HostTensor(Shape shape, const std::vector<T>& values)

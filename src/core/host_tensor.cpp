@@ -19,6 +19,14 @@ HostTensor::HostTensor(DType dtype, Shape shape)
   }
 }
 
+HostTensor::HostTensor(DType dtype, Shape shape, std::shared_ptr<std::byte[]> elements)
+    : dtype_(dtype),
+      shape_(std::move(shape)),
+      element_count_(static_cast<std::size_t>(wgk::element_count(shape_))),
+      data_(std::move(elements)) {
+  if (!data_ && element_count_ > 0) fail("the elements of a tensor are null");
+}
+
 std::size_t HostTensor::size_bytes() const {
   return element_count_ * host_element_bytes(dtype_);
 }

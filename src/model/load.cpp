@@ -148,7 +148,8 @@ void check_input(const TensorDeclaration& input, DType dtype, const Shape& shape
        describe_type(input));
 }
 
-Packages open_packages(const ModelOptions& options) {
+Packages open_packages(const ModelOptions& options,
+                       const std::function<void(std::string_view)>& warn) {
   LoadOptions load = options.load;
   load.revision.clear();
   Packages packages;
@@ -157,8 +158,15 @@ Packages open_packages(const ModelOptions& options) {
     if (!packages.emplace(package->id(), package).second) {
       fail("{}: another of the given packages also has the id {}", name, package->id());
     }
+    std::ranges::for_each(package->warnings(), warn);
   }
   return packages;
+}
+
+HasPackage served_by(const Packages& packages) {
+  return [&](std::string_view id) {
+    return packages.contains(id) || package::find_builtin(id) != nullptr;
+  };
 }
 
 }  // namespace
@@ -192,13 +200,17 @@ CheckedGraph check_graph(std::string name, Graph graph, Packages packages) {
 
 CheckedGraph load_graph(std::string_view name, const ModelOptions& options,
                         const std::function<void(std::string_view)>& warn) {
-  Packages packages = open_packages(options);
-  for (const auto& [id, package] : packages) std::ranges::for_each(package->warnings(), warn);
-  const auto has_package = [&](std::string_view id) {
-    return packages.contains(id) || package::find_builtin(id) != nullptr;
-  };
-  Graph graph = open_model(name, options.load, has_package, warn);
+  Packages packages = open_packages(options, warn);
+  Graph graph = open_model(name, options.load, served_by(packages), warn);
   return check_graph(std::string(name), std::move(graph), std::move(packages));
+}
+
+CheckedGraph load_graph_from_bytes(std::string_view bytes, const ModelOptions& options,
+                                   const std::function<void(std::string_view)>& warn) {
+  const std::string name = "the model";
+  Packages packages = open_packages(options, warn);
+  Graph graph = at_place(name, [&] { return parse_onnx(bytes, served_by(packages)); });
+  return check_graph(name, std::move(graph), std::move(packages));
 }
 
 void check_inputs(const std::vector<TensorDeclaration>& declared, const Inputs& given) {

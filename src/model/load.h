@@ -34,6 +34,11 @@ struct CheckedGraph {
 [[nodiscard]] CheckedGraph load_graph(std::string_view name, const ModelOptions& options,
                                       const std::function<void(std::string_view)>& warn);
 
+/// The same for the contents of a file without external data.
+[[nodiscard]] CheckedGraph load_graph_from_bytes(std::string_view bytes,
+                                                 const ModelOptions& options,
+                                                 const std::function<void(std::string_view)>& warn);
+
 /// Throws Error unless `given` are these inputs, of the dtypes and shapes that they declare.
 void check_inputs(const std::vector<TensorDeclaration>& declared, const Inputs& given);
 

@@ -1,0 +1,74 @@
+"""Built-in operators as Python functions."""
+
+import keyword
+import re
+from collections.abc import Callable
+from typing import Any
+
+from wgk import _core
+from wgk._devices import AdapterChoice, device_of
+
+# Names that Python's users know as one word.
+WHOLE_WORDS = re.compile("ArgMax|ArgMin|Col2Im|CumProd|CumSum|MatMul|NaN|SwiGLU")
+
+
+def function_name(operator_id: str) -> str:
+    """ai.onnx.LogSoftmax is log_softmax."""
+    name = WHOLE_WORDS.sub(lambda word: word[0].capitalize(), operator_id.rpartition(".")[2])
+    name = re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", name).lower()
+    return name + "_" if keyword.iskeyword(name) else name
+
+
+def make_function(operator_id: str, module: str) -> Callable[..., Any]:
+    from wgk._signatures import Operator  # Slow to import, and the `wgk` command never needs it.
+
+    operator, name = Operator(operator_id), function_name(operator_id)
+    positions, results = operator.positional_inputs, operator.results
+    kernels: dict[AdapterChoice, _core.Kernel] = {}
+
+    def function(*inputs: Any, adapter: AdapterChoice = None, **named: Any) -> Any:
+        arguments = dict(zip(positions, inputs, strict=False)) | named
+        if len(arguments) != len(inputs) + len(named):
+            try:
+                operator.signature.bind(*inputs, **named)
+            except TypeError as error:
+                raise TypeError(f"{name}(): {error}") from None
+        if adapter is None:
+            adapter = _adapter_of_tensors(arguments)
+        if adapter not in kernels:
+            kernels[adapter] = _core.Kernel(device_of(adapter), operator_id, "", False)
+        outputs = kernels[adapter].call(arguments)
+        return outputs[results[0]] if len(results) == 1 else tuple(map(outputs.get, results))
+
+    function.__name__ = function.__qualname__ = name
+    function.__module__ = module
+    function.__doc__ = operator.docstring()
+    vars(function)["__signature__"] = operator.signature
+    return function
+
+
+def _adapter_of_tensors(arguments: dict[str, Any]) -> int | None:
+    for value in arguments.values():
+        if isinstance(value, _core.Tensor):
+            return value.adapter
+    return None
+
+
+def operators_of(domain: str) -> dict[str, str]:
+    """Their ids, by the names of their functions."""
+    ids = [each for each in _core.builtin_ids() if each.rpartition(".")[0] == domain]
+    return {function_name(each): each for each in ids}
+
+
+def serve_domain(
+    domain: str, module: dict[str, Any]
+) -> tuple[list[str], Callable[[str], Any], Callable[[], list[str]]]:
+    """A module's `__all__`, `__getattr__` and `__dir__`. A function is made on its first use."""
+    ids = operators_of(domain)
+
+    def find(name: str) -> Any:
+        if name not in ids:
+            raise AttributeError(f"module {module['__name__']!r} has no operator {name!r}")
+        return module.setdefault(name, make_function(ids[name], module["__name__"]))
+
+    return list(ids), find, lambda: list(ids)

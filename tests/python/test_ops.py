@@ -1,0 +1,59 @@
+import ast
+import inspect
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import wgk
+
+
+def test_a_function_has_its_manifests_signature_and_description():
+    assert str(inspect.signature(wgk.ops.log_softmax)) == (
+        "(x: ArrayLike, *, axis: float = -1, adapter: int | str | None = None) -> Tensor"
+    )
+    assert "axis: The axis to normalise along." in wgk.ops.log_softmax.__doc__
+
+
+def test_several_outputs_come_in_the_manifests_order():
+    values, indices = wgk.ops.top_k(np.float32([3, 9, 5]), k=2)
+
+    assert (values.numpy().tolist(), indices.numpy().tolist()) == ([9, 5], [1, 2])
+
+
+@pytest.mark.parametrize("name", ["matmul", "and_", "is_nan", "gather_nd", "rms_normalization"])
+def test_names_are_pythons(name):
+    assert getattr(wgk.ops, name).__name__ == name
+
+
+@pytest.mark.parametrize("module", [wgk.ops, wgk.ops.microsoft])
+def test_every_operator_has_a_function_and_a_stub(module):
+    stub = ast.parse(Path(module.__file__).with_suffix(".pyi").read_text("utf-8"))
+    stubbed = {each.name: each for each in stub.body if isinstance(each, ast.FunctionDef)}
+
+    assert sorted(stubbed) == dir(module) != []
+    for name, definition in stubbed.items():
+        parameters = [each.arg for each in definition.args.args + definition.args.kwonlyargs]
+        assert parameters == list(inspect.signature(getattr(module, name)).parameters)
+
+
+def test_a_type_checker_takes_the_stubs(tmp_path):
+    (tmp_path / "user.py").write_text(
+        "import wgk\n"
+        "y: wgk.Tensor = wgk.ops.log_softmax(wgk.upload([1.0]), axis=0)\n"
+        "wgk.ops.gelu(y, approximate='sigmoid')\n"
+    )
+    command = [sys.executable, "-m", "mypy", "--strict", "user.py"]
+    report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+
+    assert report.startswith('user.py:3: error: Argument "approximate"')
+    assert "Found 1 error" in report
+
+
+def test_surplus_arguments_are_refused():
+    with pytest.raises(TypeError, match=r"relu\(\): too many positional"):
+        wgk.ops.relu([1.0], [2.0])
+    with pytest.raises(TypeError, match="multiple values for argument 'x'"):
+        wgk.ops.relu([1.0], x=[2.0])
