@@ -8,24 +8,17 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from huggingface_hub import hf_hub_download
+from minilm_files import download
 from onnxruntime.transformers.float16 import convert_float_to_float16
 
 import similarity
-from similarity import COMMIT, REPOSITORY
+import wgk
 
 README = (Path(__file__).resolve().parents[2] / "README.md").read_text("utf-8")
 COMMAND, PRINTED = re.search(
     r"python examples/similarity.py (.*?[^\\])\n(.*?)```", README, re.S
 ).groups()
 SENTENCES = shlex.split(COMMAND.replace("\\\n", ""))
-
-
-def download(file):
-    try:
-        return hf_hub_download(REPOSITORY, file, revision=COMMIT)
-    except OSError as error:
-        pytest.skip(f"{REPOSITORY} cannot be downloaded: {type(error).__name__}")
 
 
 @pytest.fixture(scope="module")
@@ -68,12 +61,12 @@ def test_float16(inputs, tmp_path):
         onnx.load(download("onnx/model.onnx"), "protobuf"), keep_io_types=True
     )
     onnx.save(model, tmp_path / "model.onnx")
-    states = similarity.run_model(str(tmp_path / "model.onnx"), inputs)
+    states = similarity.run_model(wgk.InferenceSession(tmp_path / "model.onnx"), inputs)
     assert least_cosine(states, "onnx/model.onnx", inputs) >= 0.999
 
 
 def test_quantised(inputs):
     file = "onnx/model_quantized.onnx"
     download(file)
-    states = similarity.run_model(f"{REPOSITORY}@{COMMIT}:{file}", inputs)
+    states = similarity.run_model(wgk.InferenceSession(f"{similarity.MODEL}:{file}"), inputs)
     assert least_cosine(states, file, inputs) >= 0.99
