@@ -33,6 +33,9 @@ def make_function(operator_id: str, module: str) -> Callable[..., Any]:
                 operator.signature.bind(*inputs, **named)
             except TypeError as error:
                 raise TypeError(f"{name}(): {error}") from None
+        if len(inputs) == 1 < len(positions) and _is_list_of_arrays(inputs[0]):
+            # As one input it would be stacked, and concat([a, b]) would seem to work.
+            raise TypeError(f"{name}(): give each array as an argument, not in a list")
         if adapter is None:
             adapter = _adapter_of_tensors(arguments)
         if adapter not in kernels:
@@ -45,6 +48,10 @@ def make_function(operator_id: str, module: str) -> Callable[..., Any]:
     function.__doc__ = operator.docstring()
     vars(function)["__signature__"] = operator.signature
     return function
+
+
+def _is_list_of_arrays(value: Any) -> bool:
+    return type(value) in (list, tuple) and any(getattr(item, "shape", ()) for item in value)
 
 
 def _adapter_of_tensors(arguments: dict[str, Any]) -> int | None:

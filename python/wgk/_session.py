@@ -55,6 +55,12 @@ def _node_arg(tensor: _core.TensorDeclaration) -> NodeArg:
     return NodeArg(tensor.name, f"tensor({tensor.dtype.replace('float32', 'float')})", tensor.shape)
 
 
+def _refuse_text(name: str, names: object) -> None:
+    """A str is a sequence too, of its letters."""
+    if isinstance(names, str):
+        raise TypeError(f"{name} is {names!r}, expected a list such as {[names]}")
+
+
 class InferenceSession:
     """An ONNX model on one adapter. Any thread may run it, and a pickle loads it anew.
 
@@ -74,6 +80,7 @@ class InferenceSession:
         revision: str | None = None,
         trust_remote_code: bool = False,
     ) -> None:
+        _refuse_text("packages", packages)
         source = path_or_bytes if isinstance(path_or_bytes, bytes) else lasting_name(path_or_bytes)
         folders = [lasting_name(package) for package in packages]
         self._model = _core.Model(
@@ -107,6 +114,7 @@ class InferenceSession:
         run_options: object = None,
     ) -> list[NDArray[Any]]:
         """The named outputs as arrays; all of them if `output_names` is None or empty."""
+        _refuse_text("output_names", output_names)
         for name in output_names or ():
             if name not in self._output_names:
                 known = ", ".join(self._output_names)
@@ -116,6 +124,8 @@ class InferenceSession:
 
     def run_on_gpu(self, input_feed: Mapping[str, ArrayLike]) -> dict[str, _core.Tensor]:
         """Queues a run and leaves its outputs on the GPU, where a KV cache should stay."""
+        if not isinstance(input_feed, Mapping):
+            raise TypeError(f"input_feed is a {type(input_feed).__name__}, expected arrays by name")
         return self._model.run(dict(input_feed))
 
     def __reduce__(self) -> tuple[Any, ...]:

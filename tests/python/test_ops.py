@@ -57,3 +57,18 @@ def test_surplus_arguments_are_refused():
         wgk.ops.relu([1.0], [2.0])
     with pytest.raises(TypeError, match="multiple values for argument 'x'"):
         wgk.ops.relu([1.0], x=[2.0])
+
+
+def test_a_list_of_arrays_is_not_taken_for_one_input():
+    parts = [np.float32([1]), wgk.upload([2.0])]
+
+    with pytest.raises(TypeError, match="each array as an argument"):
+        wgk.ops.concat(parts, axis=0)
+    assert wgk.ops.concat(*parts, axis=0).numpy().tolist() == [1, 2]
+
+
+def test_a_tensor_is_as_true_as_its_one_element():
+    assert wgk.ops.less(1.0, 2.0)
+    assert not wgk.ops.less(2.0, 1.0)
+    with pytest.raises(ValueError, match="ambiguous"):
+        bool(wgk.upload([1, 2]))

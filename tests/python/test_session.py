@@ -70,3 +70,14 @@ def test_a_bad_run_is_named(model_file, outputs, feed, message):
 def test_a_damaged_model_is_refused(model_file):
     with pytest.raises(wgk.InvalidInputError, match="not an ONNX model"):
         wgk.InferenceSession(model_file.read_bytes()[:40])
+
+
+def test_a_wrong_container_is_named(model_file):
+    session, x = wgk.InferenceSession(model_file), np.float32([[1, 2]])
+
+    with pytest.raises(TypeError, match="packages is 'folder'"):
+        wgk.InferenceSession(model_file, packages="folder")
+    with pytest.raises(TypeError, match="output_names is 'total'"):
+        session.run("total", {"x": x})
+    with pytest.raises(TypeError, match="input_feed is a list"):
+        session.run(None, [x])
