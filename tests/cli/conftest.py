@@ -2,15 +2,13 @@
 
 import json
 import os
-import re
 import subprocess
 from pathlib import Path
 
 import pytest
-from loopback import Hub
+from loopback import HUB_SETTING, Hub
 
 ROOT = Path(__file__).resolve().parents[2]
-HUB_SETTING = re.compile(r"HF_.*|HUGGING.*|KERNELS_CACHE|.*_PROXY", re.IGNORECASE)
 
 
 class Wgk:

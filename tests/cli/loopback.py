@@ -4,12 +4,15 @@ import base64
 import hashlib
 import http.client
 import json
+import re
 import ssl
 import threading
 from collections import namedtuple
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
+# The variables that would lead a client to another server, token or cache.
+HUB_SETTING = re.compile(r"HF_.*|HUGGING.*|KERNELS_CACHE|.*_PROXY", re.IGNORECASE)
 Request = namedtuple("Request", "path file authorization method")
 
 
