@@ -23,7 +23,7 @@ NOT_RUN = {
     ("docs/models.md", "wgk::Model model("): "Nothing compiles this fragment.",
     ("docs/performance.md", "python bench/"): NEEDS_PEERS,
     ("docs/python.md", "embed_with_ray.py"): "tests/models/test_ray.py runs the example.",
-    ("docs/real-models.md", "bench/models"): f"Downloads 1.4 GB. {NEEDS_PEERS}",
+    ("docs/real-models.md", "bench/models"): "Downloads 1.4 GB. tests/bench tests its parts.",
     ("docs/tutorial.md", ""): "tests/cli/test_author.py follows the whole page.",
 }
 
