@@ -46,3 +46,11 @@ add_executable(onnx_node_driver onnx_nodes/driver.cpp)
 target_link_libraries(onnx_node_driver PRIVATE wgk_model)
 add_subdirectory(jinja)
 target_link_libraries(gpu_tests PRIVATE wgk::webgpu)
+
+# tests/install builds these against an installed copy. These targets give the linter their flags.
+wgk_sources(examples ${PROJECT_SOURCE_DIR}/examples/cpp)
+foreach(source IN LISTS examples)
+  cmake_path(GET source STEM name)
+  add_library(example_${name} OBJECT EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(example_${name} PRIVATE wgk::wgk wgk::webgpu)
+endforeach()

@@ -6,5 +6,8 @@ find_package(wgk REQUIRED)
 add_executable(pool pool.cpp)
 target_link_libraries(pool PRIVATE wgk::wgk)
 
+add_executable(model model.cpp)
+target_link_libraries(model PRIVATE wgk::wgk)
+
 add_executable(own_device own_device.cpp)
 target_link_libraries(own_device PRIVATE wgk::wgk wgk::webgpu)

@@ -63,6 +63,8 @@ void bind_tensor(nb::module_& module) {
       // No other library shares a WebGPU buffer, so DLPack hands over the copy on the host.
       .def("__dlpack__", as_dlpack)
       .def("__dlpack_device__", [](const TensorObject&) { return nb::make_tuple(1, 0); })
+      // Like any object, a tensor would otherwise be true whatever it holds.
+      .def("__bool__", [](const TensorObject& self) { return read_back(self).attr("__bool__")(); })
       .def("__repr__", [](const TensorObject& self) {
         return nb::str("<wgk.Tensor {} {}>").format(numpy_dtype_of(self), shape_of(self));
       });

@@ -43,9 +43,6 @@ __all__ = [
     "wait",
 ]
 
-# Like any object, a tensor would otherwise be true whatever it holds.
-Tensor.__bool__ = lambda self: bool(self.numpy())  # type: ignore[attr-defined]
-
 # Pickles and tracebacks then name the public place, which is the one that stays.
 for _member in map(globals().get, __all__):
     if getattr(_member, "__module__", "").startswith("wgk._") and _member is not adapters:

@@ -36,6 +36,11 @@ def build(example, prefix, folder):
     run("cmake", "--build", folder, "--parallel")
 
 
+def save_negation(path):
+    text = '<ir_version: 10, opset_import: ["" : 21]> g (float[n] x) => (float[?] y) { y = Neg(x) }'
+    onnx.save(onnx.parser.parse_model(text), path)
+
+
 def test_the_command_runs(prefix):
     assert "ai.onnx.Relu" in run(prefix / "bin/wgk", "list")
 
@@ -46,10 +51,13 @@ def test_a_c_project_finds_it(prefix, tmp_path):
     assert run(tmp_path / "softmax") == SOFTMAX
 
 
-def test_a_cpp_project_finds_it(prefix, tmp_path):
+def test_a_cpp_project_finds_it(prefix, tmp_path, monkeypatch):
     build("cpp", prefix, tmp_path)
+    save_negation(tmp_path / "model.onnx")
+    monkeypatch.chdir(tmp_path)
 
     assert run(tmp_path / "pool") == "2\n4\n"
+    assert run(tmp_path / "model") == "-1\n-2\n-3\n-4\n"
     assert run(tmp_path / "own_device") == "0\n2\n0\n4\n"
 
 
@@ -72,10 +80,7 @@ def test_the_headers_need_no_third_party_but_webgpu(prefix):
 
 
 def test_another_language_runs_a_model(prefix, tmp_path):
-    model = onnx.parser.parse_model(
-        '<ir_version: 10, opset_import: ["" : 21]> g (float[n] x) => (float[?] y) { y = Neg(x) }'
-    )
-    onnx.save(model, tmp_path / "neg.onnx")
+    save_negation(tmp_path / "neg.onnx")
     [library] = prefix.glob("lib*/libwgk.so")
     wgk = ctypes.CDLL(library)
     wgk.wgk_model_signature.restype = ctypes.c_char_p

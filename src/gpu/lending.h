@@ -8,7 +8,12 @@
 #include "gpu/buffer.h"
 #include "gpu/command_stream.h"
 
+// What an application lends to wgk.
 namespace wgk::gpu {
+
+/// Throws Error unless a kernel could bind this range, and wgk could read it back.
+void require_bindable(WGPUBuffer buffer, std::uint64_t offset_bytes, std::uint64_t size_bytes,
+                      const plan::Limits& limits);
 
 /// An application's command encoder, which takes one thread's work for a while.
 ///
