@@ -18,14 +18,16 @@ void keep(Status /*status*/, Handle handle, WGPUStringView /*message*/, void* pl
 }  // namespace
 
 int main() try {
-  // wgpu-native calls back at once.
+  const auto at_once = WGPUCallbackMode_AllowSpontaneous;  // As wgpu-native takes it.
   WGPUAdapter adapter = nullptr;
   WGPUDevice device = nullptr;
-  wgpuInstanceRequestAdapter(wgpuCreateInstance(nullptr), nullptr,
-                             {.callback = keep, .userdata1 = static_cast<void*>(&adapter)});
+  wgpuInstanceRequestAdapter(
+      wgpuCreateInstance(nullptr), nullptr,
+      {.mode = at_once, .callback = keep, .userdata1 = static_cast<void*>(&adapter)});
   if (adapter == nullptr) throw std::runtime_error("there is no adapter");
-  wgpuAdapterRequestDevice(adapter, nullptr,
-                           {.callback = keep, .userdata1 = static_cast<void*>(&device)});
+  wgpuAdapterRequestDevice(
+      adapter, nullptr,
+      {.mode = at_once, .callback = keep, .userdata1 = static_cast<void*>(&device)});
   const wgk::Device gpu = wgk::interop::borrow_device(adapter, device);
 
   const std::array<float, 4> values{-1, 2, -3, 4};
