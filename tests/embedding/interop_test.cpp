@@ -10,6 +10,7 @@
 #include "gpu/adapters.h"
 #include "gpu/native.h"
 #include "runtime/session.h"
+#include "session/graph_maker.h"
 #include "support/error_message.h"
 #include "support/temporary_folder.h"
 #include "wgk/wgk.h"
@@ -107,6 +108,29 @@ TEST_F(Interop, RecordedWorkRunsAtItsPlaceAmongTheApplicationsCommands) {
   const Tensor copied = interop::borrow_buffer(*borrowed, output.get(), DType::float32, {2});
   EXPECT_THAT(copied.to_vector<float>(), ElementsAre(9, 8));
   for (const Tensor& other : others) EXPECT_THAT(other.to_vector<float>(), ElementsAre(7, 7));
+}
+
+TEST_F(Interop, RecordsAModelsFirstRunAndTheNext) {
+  constexpr std::int64_t size = 8192;  // Too large for the host to fold.
+  model::testing::GraphMaker g;
+  const std::string x = g.input("x");
+  const std::string ones = g("Exp", {g("ConstantOfShape", {g("Shape", {x})})});
+  g.output("y", g("ReduceSum",
+                  {g("Add", {g("CumSum", {ones, g.constant(model::testing::scalar(0))}), x})}));
+  const Model summed(std::make_shared<model::Engine>(runtime::Session::of(*borrowed),
+                                                     model::check_graph("m", g.graph)));
+  std::vector<Tensor> sums;
+
+  const auto recorded = interop::record(*borrowed, encoder.get(), [&] {
+    for (const float value : {-4096.F, -4097.F}) {
+      sums.push_back(summed.run({{"x", HostTensor({size}, std::vector(size, value))}}).at("y"));
+    }
+  });
+  submit();
+
+  // 1 + 2 + ... + 8192 is 8192 * 4096.5.
+  EXPECT_THAT(sums[0].to_vector<float>(), ElementsAre(4096));
+  EXPECT_THAT(sums[1].to_vector<float>(), ElementsAre(-4096));
 }
 
 TEST_F(Interop, RefusesToReadOrWaitWhileRecordingAndRecovers) {
