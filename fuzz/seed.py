@@ -72,8 +72,11 @@ def manifests() -> Iterator[bytes]:
     common = read_files(KERNELS / "common", "common/")
     for manifest in [*KERNELS.glob("*/manifest.json"), *PUBLISHED.glob("*/manifest.json")]:
         files = read_files(manifest.parent)
-        while named := [name for name in common if name not in files and name in str(files)]:
-            files |= {name: common[name] for name in named}
+        added = files
+        while added:
+            text = str(added)
+            added = {name: common[name] for name in common if name not in files and name in text}
+            files = files | added
         cases = [
             case
             for name in ("test.json", "bench.json")

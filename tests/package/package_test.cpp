@@ -10,6 +10,7 @@
 #include "package/embedded.h"
 #include "package/manifest.h"
 #include "package/rules.h"
+#include "support/builtin_sample.h"
 #include "support/error_message.h"
 #include "support/temporary_folder.h"
 #include "support/test_package.h"
@@ -251,7 +252,7 @@ TEST(Builtins, AreTheFoldersUnderKernels) {
   }
   ASSERT_THAT(builtin_ids(), ::testing::UnorderedElementsAreArray(folders));
 
-  for (const std::string& id : folders) {
+  for (const std::string& id : wgk::testing::builtins_to_test()) {
     const auto builtin = find_builtin(id);
     const auto on_disk = open_path("kernels/" + id);
     EXPECT_EQ(builtin->id(), id);

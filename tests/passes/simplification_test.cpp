@@ -11,6 +11,13 @@ namespace {
 using model::passes::Size;
 using ::testing::HasSubstr;
 
+// A sanitized build is many times slower.
+#ifdef WGK_SANITIZED
+constexpr std::uint32_t seed_divisor = 5;
+#else
+constexpr std::uint32_t seed_divisor = 1;
+#endif
+
 TEST(Sizes, AreEqualOnlyIfTheyAlwaysAre) {
   model::passes::Symbols symbols;
   const Size a = symbols.fresh("n");
@@ -193,7 +200,7 @@ TEST(Float16, IsKeptWhereItsBitsAreRead) {
 
 TEST(RandomGraphs, GiveTheSameOutputs) {
   std::string work;
-  for (std::uint32_t seed = 0; seed < 150 && !HasFailure(); ++seed) {
+  for (std::uint32_t seed = 0; seed < 150 / seed_divisor && !HasFailure(); ++seed) {
     work += work_after(random_graph_text(seed, 12), {{"B", 1 + seed % 2}, {"S", 1 + seed % 3}});
   }
   for (const char* fused :
@@ -230,7 +237,7 @@ void damage(model::Graph& graph, std::mt19937& engine) {
 
 TEST(RandomGraphs, ThatAreMalformedAreLeftForTheRunToRefuse) {
   std::mt19937 engine(5);
-  for (std::uint32_t seed = 0; seed < 400; ++seed) {
+  for (std::uint32_t seed = 0; seed < 400 / seed_divisor; ++seed) {
     model::Graph graph = GraphText::parse(random_graph_text(seed, 6));
     for (int fault = 0; fault < 3; ++fault) damage(graph, engine);
     EXPECT_EQ(model::passes::optimise(graph, {}).outputs, graph.outputs) << "seed " << seed;
