@@ -34,7 +34,9 @@ class Interop : public ::testing::Test {
     const auto on_device = [](WGPURequestDeviceStatus, WGPUDevice made, WGPUStringView, void* place,
                               void*) { static_cast<gpu::Handle<WGPUDevice>*>(place)->reset(made); };
     gpu::native::request_device(
-        adapter.get(), {.uncapturedErrorCallbackInfo = {.callback = on_error}},
+        adapter.get(),
+        {.deviceLostCallbackInfo = {.mode = WGPUCallbackMode_AllowSpontaneous},
+         .uncapturedErrorCallbackInfo = {.callback = on_error}},
         {.mode = WGPUCallbackMode_AllowSpontaneous, .callback = on_device, .userdata1 = &device});
     queue.reset(wgpuDeviceGetQueue(device.get()));
     encoder.reset(wgpuDeviceCreateCommandEncoder(device.get(), nullptr));
