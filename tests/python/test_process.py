@@ -56,6 +56,8 @@ def test_a_fork_before_the_first_use_is_harmless(script):
 
 INTERRUPTING = """
         import os, signal, threading, numpy as np, wgk
+        # A shell's background job starts with this signal ignored.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         # The timer's thread needs the GIL to send the signal.
         interrupt_soon = lambda: threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
 """
