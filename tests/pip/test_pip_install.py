@@ -19,8 +19,8 @@ WITH_DRIVER = {
     "VK_DRIVER_FILES": str(next(Path(sys.prefix).glob("share/vulkan/icd.d/lvp_icd*.json"))),
     "LD_PRELOAD": str(Path(sys.prefix) / "lib/libstdc++.so.6"),
 }
-# Optimising takes most of a build's time, and has no bearing on what is packed.
-UNOPTIMISED = {"SKBUILD_CMAKE_DEFINE": "CMAKE_CXX_FLAGS_RELEASE=-O0"}
+# Neither optimising nor the size of a batch has a bearing on what is packed.
+QUICK_BUILD = {"SKBUILD_CMAKE_DEFINE": "CMAKE_CXX_FLAGS_RELEASE=-O0;CMAKE_UNITY_BUILD_BATCH_SIZE=0"}
 
 
 def run(*command, cwd, status=0, **env):
@@ -36,7 +36,7 @@ def venv(tmp_path_factory):
     """Has the wheel that pip builds from the repository's URL, and nothing else."""
     folder = tmp_path_factory.mktemp("venv")
     run("python3", "-m", "venv", ".", cwd=folder)
-    run("bin/pip", "wheel", "--no-deps", f"git+{ROOT.as_uri()}", cwd=folder, **UNOPTIMISED)
+    run("bin/pip", "wheel", "--no-deps", f"git+{ROOT.as_uri()}", cwd=folder, **QUICK_BUILD)
     run("bin/pip", "install", *folder.glob("wgk-*.whl"), cwd=folder)
     return folder
 
