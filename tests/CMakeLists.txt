@@ -45,6 +45,7 @@ target_link_libraries(embedding_tests PRIVATE wgk::webgpu)
 add_executable(onnx_node_driver onnx_nodes/driver.cpp)
 target_link_libraries(onnx_node_driver PRIVATE wgk_model)
 add_subdirectory(jinja)
+add_subdirectory(web)
 target_link_libraries(gpu_tests PRIVATE wgk::webgpu)
 
 # tests/install builds these against an installed copy. These targets give the linter their flags.

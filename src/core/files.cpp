@@ -6,6 +6,7 @@
 #include <system_error>
 #include <utility>
 
+#include "core/clean_text.h"
 #include "core/fail.h"
 #include "core/shape.h"
 
@@ -51,20 +52,6 @@ std::string read_file(const fs::path& path, std::uint64_t max_bytes) {
   }
   if (stream.bad()) fail_with_errno(path, "read");
   return text;
-}
-
-std::string clean_text(std::string_view text) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-
-  std::string clean;
-  clean.reserve(text.size());
-  char previous = 0;
-  for (const char letter : text) {
-    if (letter != '\n' || previous != '\r') clean += letter == '\r' ? '\n' : letter;
-    previous = letter;
-  }
-  return clean;
 }
 
 std::string read_text_file(const fs::path& path, std::uint64_t max_bytes) {

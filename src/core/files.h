@@ -16,9 +16,6 @@ namespace wgk {
 /// Throws Error, naming the file, if it is unreadable or larger than `max_bytes`.
 [[nodiscard]] std::string read_file(const std::filesystem::path& path, std::uint64_t max_bytes);
 
-/// Has no byte-order mark, and "\n" ends each line.
-[[nodiscard]] std::string clean_text(std::string_view text);
-
 /// `read_file`, then `clean_text`.
 [[nodiscard]] std::string read_text_file(const std::filesystem::path& path,
                                          std::uint64_t max_bytes);

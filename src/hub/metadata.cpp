@@ -1,7 +1,7 @@
 #include "hub/metadata.h"
 
+#include "core/clean_text.h"
 #include "core/fail.h"
-#include "core/files.h"
 #include "hub/hub_id.h"
 #include "hub/sha256.h"
 #include "lang/json.h"

@@ -8,7 +8,6 @@
 #include <nlohmann/json.hpp>
 
 #include "core/fail.h"
-#include "core/files.h"
 #include "core/shape.h"
 #include "lang/limits.h"
 #include "lang/text.h"
@@ -150,11 +149,6 @@ Value parse_json(std::string_view text) {
     fail("line {}, column {}: {}", std::ranges::count(before, '\n') + 1,
          count_characters(before.substr(before.rfind('\n') + 1)) + 1, error.what());
   }
-}
-
-Value read_json_file(const std::filesystem::path& path) {
-  const std::string text = read_text_file(path, max_json_bytes);
-  return at_place(path.string(), [&] { return parse_json(text); });
 }
 
 }  // namespace wgk::lang

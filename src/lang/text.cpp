@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 #include <cmath>
+#include <cstdint>
+#include <cstdlib>
 #include <limits>
 #include <vector>
 
@@ -19,11 +20,24 @@ std::string shift_letters(std::string_view text, char from_a, char to_a) {
   return shifted;
 }
 
-/// For a decimal number that no double holds: whether it is too large, rather than too small.
-bool overflows(std::string_view number) {
-  const std::size_t exponent = number.find_first_of("eE");
-  if (exponent != npos) return number[exponent + 1] != '-';
-  return number.find_first_of("123456789") < number.find('.');
+std::string_view take_digits(std::string_view& text) {
+  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+  text.remove_prefix(digits.size());
+  return digits;
+}
+
+/// Removes an exponent such as "e-7" from the start of `text`. 0 if there is none.
+std::int64_t take_exponent(std::string_view& text) {
+  constexpr std::int64_t beyond_any_text = std::int64_t{1} << 40;
+  if (!text.starts_with('e') && !text.starts_with('E')) return 0;
+  std::string_view rest = text.substr(1);
+  const bool is_negative = rest.starts_with('-');
+  if (is_negative || rest.starts_with('+')) rest.remove_prefix(1);
+  const std::string_view digits = take_digits(rest);
+  if (!digits.empty()) text = rest;
+  std::int64_t size = 0;
+  for (const char digit : digits) size = std::min(size * 10 + (digit - '0'), beyond_any_text);
+  return is_negative ? -size : size;
 }
 
 }  // namespace
@@ -105,20 +119,21 @@ double take_number(std::string_view& text) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   constexpr std::string_view infinity_name = "Infinity";
   const double sign = text.starts_with('-') ? -1 : 1;
-  const std::string_view digits = text.substr(sign < 0 || text.starts_with('+') ? 1 : 0);
-  if (digits.starts_with(infinity_name)) {
-    text = digits.substr(infinity_name.size());
+  std::string_view rest = text.substr(sign < 0 || text.starts_with('+') ? 1 : 0);
+  if (rest.starts_with(infinity_name)) {
+    text = rest.substr(infinity_name.size());
     return sign * infinity;
   }
-  if (digits.empty() || (!is_digit(digits.front()) && digits.front() != '.')) return std::nan("");
+  const std::string_view whole = take_digits(rest);
+  if (rest.starts_with('.')) rest.remove_prefix(1);
+  const std::string_view fraction = take_digits(rest);
+  if (whole.empty() && fraction.empty()) return std::nan("");
+  const std::int64_t exponent = take_exponent(rest) - std::ssize(fraction);
+  text = rest;
 
-  double number = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  if (error == std::errc::invalid_argument) return std::nan("");
-  const auto size = static_cast<std::size_t>(end - digits.data());
-  if (error != std::errc()) number = overflows(digits.substr(0, size)) ? infinity : 0;
-  text = digits.substr(size);
-  return sign * number;
+  // Not every C++ library has from_chars for doubles. Without a point, strtod ignores the locale.
+  const std::string plain = std::string(whole).append(fraction) + "e" + std::to_string(exponent);
+  return sign * std::strtod(plain.c_str(), nullptr);
 }
 
 }  // namespace wgk::lang

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <set>
 
-#include "core/files.h"
+#include "core/clean_text.h"
 #include "package/embedded.h"
 #include "package/package.h"
 

@@ -15,8 +15,6 @@
 namespace wgk::package {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr int supported_spec_major = 2;
 
 void check_manifest_spec(const Node& metadata) {
@@ -165,24 +163,6 @@ const std::string& Package::digest() const {
     }
   }
   return state_->digest = fmt::format("{:016x}", hash);
-}
-
-PackagePtr open_source(SourcePtr source, const fs::path& templates,
-                       std::vector<std::string> warnings) {
-  return std::make_shared<const Package>(std::move(source),
-                                         templates.empty() ? nullptr : folder_source(templates),
-                                         Package::Origin::foreign, std::move(warnings));
-}
-
-PackagePtr open_path(const fs::path& path, const fs::path& templates) {
-  std::error_code ignored;
-  if (!fs::is_directory(path, ignored)) {
-    return open_source(folder_source(path.parent_path(), path.filename().string()), templates);
-  }
-  const fs::path published = path / "build" / "webgpu";
-  const bool is_flat = fs::exists(path / "manifest.json", ignored) ||
-                       !fs::exists(published / "manifest.json", ignored);
-  return open_source(folder_source(is_flat ? path : published), templates);
 }
 
 }  // namespace wgk::package

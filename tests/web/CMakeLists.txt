@@ -1,0 +1,12 @@
+# The native side of web/tests/library/plans.test.ts.
+set(web ${PROJECT_SOURCE_DIR}/web)
+add_executable(native_plans EXCLUDE_FROM_ALL native_plans.cpp
+  ${web}/planner/plan_json.cpp ${web}/planner/profile_json.cpp ${web}/planner/request_json.cpp)
+target_include_directories(native_plans PRIVATE ${web})
+target_link_libraries(native_plans PRIVATE wgk_cases)
+
+# Emscripten builds these. This target gives the linter their flags.
+file(GLOB sources CONFIGURE_DEPENDS ${web}/*/*.cpp)
+add_library(web_sources OBJECT EXCLUDE_FROM_ALL ${sources})
+target_include_directories(web_sources PRIVATE ${web})
+target_link_libraries(web_sources PRIVATE wgk_settings)

@@ -1,0 +1,3 @@
+/** The planner's WebAssembly module, for `Wasm.load`. */
+declare const packed: string;
+export default packed;

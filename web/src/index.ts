@@ -1,0 +1,1 @@
+export { type ErrorKind, WgkError } from "./error.ts";
