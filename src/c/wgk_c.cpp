@@ -101,10 +101,6 @@ wgk::Inputs to_inputs(const wgk_input* inputs, std::size_t count) {
   return named;
 }
 
-std::size_t host_bytes(wgk::DType dtype, const wgk::Shape& shape) {
-  return static_cast<std::size_t>(wgk::element_count(shape)) * wgk::host_element_bytes(dtype);
-}
-
 void require_exact_size(wgk::DType dtype, const wgk::Shape& shape, std::size_t size_bytes) {
   if (size_bytes == host_bytes(dtype, shape)) return;
   fail("size_bytes is {}, but a {} tensor of shape {} has {}", size_bytes, dtype,

@@ -1,7 +1,9 @@
 #include "core/dtype.h"
 
+#include <algorithm>
 #include <array>
-#include <string>
+
+#include <fmt/ranges.h>
 
 #include "core/fail.h"
 
@@ -40,6 +42,15 @@ std::string_view to_string(DType dtype) {
   return facts(dtype).name;
 }
 
+std::span<const DType> all_dtypes() {
+  static constexpr auto dtypes = [] {
+    std::array<DType, all_facts.size()> listed{};
+    std::ranges::transform(all_facts, listed.begin(), &Facts::dtype);
+    return listed;
+  }();
+  return dtypes;
+}
+
 std::optional<DType> find_dtype(std::string_view name) {
   for (const Facts& entry : all_facts) {
     if (entry.name == name) return entry.dtype;
@@ -56,11 +67,7 @@ std::optional<DType> find_dtype_by_onnx_code(int code) {
 
 DType parse_dtype(std::string_view name) {
   if (const auto dtype = find_dtype(name)) return *dtype;
-  std::string names;
-  for (const Facts& entry : all_facts) {
-    names += fmt::format("{}{}", names.empty() ? "" : ", ", entry.name);
-  }
-  fail("unknown dtype \"{}\"\n  the dtypes are {}", name, names);
+  fail("unknown dtype \"{}\"\n  the dtypes are {}", name, fmt::join(all_dtypes(), ", "));
 }
 
 int onnx_code(DType dtype) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include <fmt/format.h>
@@ -9,6 +10,8 @@
 #include "wgk/host_tensor.h"
 
 namespace wgk {
+
+[[nodiscard]] std::span<const DType> all_dtypes();
 
 [[nodiscard]] std::optional<DType> find_dtype(std::string_view name);
 [[nodiscard]] std::optional<DType> find_dtype_by_onnx_code(int code);

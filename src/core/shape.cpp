@@ -5,6 +5,7 @@
 
 #include <fmt/ranges.h>
 
+#include "core/dtype.h"
 #include "core/fail.h"
 
 namespace wgk {
@@ -27,6 +28,10 @@ std::int64_t element_count(const Shape& shape) {
     }
   }
   return empty ? 0 : product;
+}
+
+std::uint64_t host_bytes(DType dtype, const Shape& shape) {
+  return static_cast<std::uint64_t>(element_count(shape)) * host_element_bytes(dtype);
 }
 
 std::string format_shape(const Shape& shape) {

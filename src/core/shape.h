@@ -16,6 +16,9 @@ inline constexpr std::int64_t max_element_count = std::int64_t{1} << 40;
 /// the sizes other than 0, so that no partial product of an empty shape overflows either.
 [[nodiscard]] std::int64_t element_count(const Shape& shape);
 
+/// The size of a dense tensor in host memory. Throws Error as `element_count` does.
+[[nodiscard]] std::uint64_t host_bytes(DType dtype, const Shape& shape);
+
 /// "[8, 1000]"
 [[nodiscard]] std::string format_shape(const Shape& shape);
 

@@ -1,6 +1,5 @@
 #include "core/tensor_formats.h"
 
-#include "core/dtype.h"
 #include "core/fail.h"
 #include "core/shape.h"
 
@@ -18,7 +17,7 @@ std::string read_exactly(std::istream& file, std::uint64_t count) {
 }  // namespace
 
 std::uint64_t StoredTensor::size_bytes() const {
-  return static_cast<std::uint64_t>(element_count(type.shape)) * host_element_bytes(type.dtype);
+  return host_bytes(type.dtype, type.shape);
 }
 
 std::string read_header_text(std::istream& file, std::size_t length_bytes,

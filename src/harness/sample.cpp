@@ -68,11 +68,9 @@ void prepare(Sample& sample, const plan::DeviceProfile& device, const SkipRule& 
   }
 }
 
-std::uint64_t host_bytes(const cases::Case& item) {
+std::uint64_t bytes_of_case(const cases::Case& item) {
   std::uint64_t bytes = 0;
-  const auto add = [&](const auto& tensor) {
-    bytes += element_count(tensor.shape) * host_element_bytes(tensor.dtype);
-  };
+  const auto add = [&](const auto& tensor) { bytes += host_bytes(tensor.dtype, tensor.shape); };
   std::ranges::for_each(item.inputs, add);
   std::ranges::for_each(item.outputs, add);
   return bytes;
@@ -135,7 +133,7 @@ void for_each_sample(const std::vector<Suite>& suites, const plan::DeviceProfile
   };
   for (const Suite& suite : suites) {
     for (const cases::Case& item : suite.file.cases) {
-      const std::uint64_t bytes = host_bytes(item);
+      const std::uint64_t bytes = bytes_of_case(item);
       if (batch_bytes + bytes > batch_limit_bytes || batch.size() == 4 * cores) flush();
       batch.push_back({.suite = &suite, .item = &item});
       batch_bytes += bytes;

@@ -47,10 +47,6 @@ fs::path checked_location(std::string location) {
   return path.lexically_normal();
 }
 
-std::uint64_t bytes_of(DType dtype, const Shape& shape) {
-  return static_cast<std::uint64_t>(element_count(shape)) * host_element_bytes(dtype);
-}
-
 }  // namespace
 
 FindData data_beside(const fs::path& model) {
@@ -65,9 +61,9 @@ FindData data_beside(const fs::path& model) {
 }
 
 void require_size(DType dtype, const Shape& shape, std::uint64_t size_bytes) {
-  if (size_bytes == bytes_of(dtype, shape)) return;
+  if (size_bytes == host_bytes(dtype, shape)) return;
   fail("a {} tensor of shape {} takes {} bytes, but the file holds {}", dtype, format_shape(shape),
-       bytes_of(dtype, shape), size_bytes);
+       host_bytes(dtype, shape), size_bytes);
 }
 
 StoredData::StoredData(fs::path model, FindData find_data)
@@ -85,7 +81,7 @@ StoredData::File& StoredData::file_at(const std::optional<std::string>& location
 }
 
 HostTensor StoredData::reserve(const StoredRange& range, DType dtype, const Shape& shape) {
-  const std::uint64_t length = range.length.value_or(bytes_of(dtype, shape));
+  const std::uint64_t length = range.length.value_or(host_bytes(dtype, shape));
   require_size(dtype, shape, length);
   File& file = file_at(range.location);
   const std::string name = range.location.value_or("the model");

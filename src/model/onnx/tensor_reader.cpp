@@ -133,7 +133,7 @@ std::optional<HostTensor> TensorReader::read(const onnx::SparseTensorProto& prot
   data_.fill();
 
   const Shape shape(proto.dims().begin(), proto.dims().end());
-  dense_bytes_ += element_count(shape) * host_element_bytes(values->dtype());
+  dense_bytes_ += host_bytes(values->dtype(), shape);
   if (dense_bytes_ > max_dense_bytes) {
     fail("the sparse tensors take over {} once they are dense", format_bytes(max_dense_bytes));
   }

@@ -109,7 +109,7 @@ Routine make_routine(const Graph& graph) {
 std::uint64_t weights_bytes(const Routine& routine) {
   std::uint64_t bytes = 0;
   for (const std::optional<Value>& constant : routine.constants) {
-    if (constant) bytes += element_count(constant->shape()) * host_element_bytes(constant->dtype());
+    if (constant) bytes += host_bytes(constant->dtype(), constant->shape());
   }
   for (const Instruction& instruction : routine.instructions) {
     for (const auto& [name, body] : instruction.bodies) bytes += weights_bytes(*body.routine);
