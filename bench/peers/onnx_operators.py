@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from onnx import ValueInfoProto, defs, helper, numpy_helper
+from onnx import NodeProto, ValueInfoProto, defs, helper, numpy_helper
 
-from peers import Array, Call
+from peers import Absent, Array, Call
 
 KERNELS = Path(__file__).resolve().parents[2] / "kernels"
 USUAL_OPSET = 21  # The newest for which ONNX Runtime has most of its WebGPU kernels.
@@ -96,18 +96,8 @@ class Node:
 
     def model(self, copies: int) -> bytes:
         """Each copy has inputs and outputs of its own, so no optimiser can merge two of them."""
-        nodes = [
-            helper.make_node(
-                self._op_type,
-                self._names(self._input_names, self.inputs, copy),
-                self._names(self._output_names, self.outputs, copy),
-                domain=self._domain,
-                **self._attrs,
-            )
-            for copy in range(copies)
-        ]
         graph = helper.make_graph(
-            nodes,
+            [node for copy in range(copies) for node in self._nodes(copy)],
             self._op_type,
             _declare(self.inputs, copies),
             _declare(self.outputs, copies),
@@ -117,6 +107,15 @@ class Node:
         opsets = [helper.make_opsetid("", opset), helper.make_opsetid("com.microsoft", 1)]
         model = helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
         return bytes(model.SerializeToString())
+
+    def _nodes(self, copy: int) -> list[NodeProto]:
+        inputs = self._names(self._input_names, self.inputs, copy)
+        outputs = self._names(self._output_names, self.outputs, copy)
+        if self._op_type == "FusedConv" and "zResidual" in self.inputs:
+            return _conv_with_residual(inputs, outputs[0], self._attrs)
+        return [
+            helper.make_node(self._op_type, inputs, outputs, domain=self._domain, **self._attrs)
+        ]
 
     def _names(self, ports: list[str], tensors: dict[str, Array], copy: int) -> list[str]:
         names = [
@@ -135,6 +134,22 @@ class Node:
     def _typed_attribute(self, name: str, value: Any) -> Any:
         formal = self._schema.attributes.get(name) if self._schema else None
         return float(value) if formal and formal.type == defs.OpSchema.AttrType.FLOAT else value
+
+
+def _conv_with_residual(inputs: list[str], output: str, attrs: dict[str, Any]) -> list[NodeProto]:
+    """FusedConv as plain nodes, since the WebGPU provider takes its input Z but never adds it."""
+    *operands, residual = inputs
+    conv_attrs = dict(attrs)
+    activation = conv_attrs.pop("activation", "")
+    if conv_attrs.pop("activation_params", []) or (activation and not defs.has(activation)):
+        raise Absent("its FusedConv ignores the residual, and this activation is no plain node")
+    convolved = f"{output}.convolved"
+    summed = f"{output}.summed" if activation else output
+    return [
+        helper.make_node("Conv", [name for name in operands if name], [convolved], **conv_attrs),
+        helper.make_node("Add", [convolved, residual], [summed]),
+        *([helper.make_node(activation, [summed], [output])] if activation else []),
+    ]
 
 
 def _typed(array: Array, allowed: set[str]) -> Array:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -103,6 +103,16 @@ def _conv(call: Call) -> Function:
     return Function(inputs, lambda *tensors: [convolve(*tensors, **options)])
 
 
+def _fused_conv(call: Call) -> Function:
+    if "zResidual" not in call.inputs or call.attrs.get("activation") != "Relu":
+        raise Absent("only a FusedConv with a residual and Relu is in peers/pytorch_operators.py")
+    conv = _conv(replace(call, input_ports=["x", "w", "bias"]))
+    return Function(
+        [call.inputs["zResidual"], *conv.arguments],
+        lambda residual, *tensors: [conv.apply(*tensors)[0].add_(residual).relu_()],
+    )
+
+
 OPERATORS: dict[str, Callable[[Call], Function]] = {
     "ai.onnx.Add": _in_order(torch.add),
     "ai.onnx.Conv": _conv,
@@ -114,4 +124,5 @@ OPERATORS: dict[str, Callable[[Call], Function]] = {
     "ai.onnx.MaxUnpool": _max_unpool,
     "ai.onnx.Pad": _pad,
     "ai.onnx.Softmax": _along_axis(torch.softmax),
+    "com.microsoft.FusedConv": _fused_conv,
 }
