@@ -142,6 +142,16 @@ TEST(DeformConv, MatchesTheReferenceOnRandomShapes) {
   }
 }
 
+TEST(DeformConv, TakesAnImageWhoseSamplesAreTooManyToBind) {
+  Draws draws(35);
+  OperatorCall call = random_conv(draws, {1, 12, 10, 10}, {32, 6, 3, 3}, {{"group", 2}});
+  call.op = "DeformConv";
+  call.inputs.emplace("offset", draws.values(DType::float32, {1, 18, 8, 8}));
+  plan::DeviceProfile profile = device().profile();
+  profile.limits.max_storage_buffer_binding_size = 16384;
+  expect_output(call, reference_output(call), profile);
+}
+
 TEST(DeformConv, ReadsZeroAtWildOffsets) {
   OperatorCall call{"DeformConv",
                     {{"x", tensor({1, 1, 5}, {7})},

@@ -121,6 +121,15 @@ TEST_F(MatrixUnits, ConvolvePointwiseAtEachAlignment) {
   }
 }
 
+TEST_F(MatrixUnits, LeaveAnImageThatWouldOutgrowABindingToOtherVariants) {
+  const OperatorCall call{"Conv",
+                          {{"x", factors({1, 1, 2000})}, {"w", factors({16, 1, 1})}},
+                          {{"strides", Shape{8}}}};
+  plan::DeviceProfile profile = device().profile();
+  profile.limits.max_storage_buffer_binding_size = 16384;
+  expect_output(call, reference_output(call), profile);
+}
+
 TEST_F(MatrixUnits, AttendWithRandomOptions) {
   const std::int64_t tokens = device().profile().is_fallback_adapter ? 20 : 128;
   for (const auto draw :
