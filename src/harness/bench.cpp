@@ -13,6 +13,7 @@
 #include "harness/trial.h"
 #include "harness/workspace.h"
 #include "package/manifest.h"
+#include "runtime/session.h"
 
 namespace wgk::harness {
 namespace {

@@ -9,8 +9,11 @@
 #include "harness/baseline.h"
 #include "harness/sample.h"
 #include "harness/timing.h"
-#include "runtime/session.h"
 #include "wgk/attribute.h"
+
+namespace wgk::runtime {
+class Session;
+}
 
 namespace wgk::harness {
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "harness/bench.h"
-#include "harness/tester.h"
+#include "harness/test_runs.h"
 #include "harness/tuner.h"
 #include "lang/value.h"
 #include "wgk/device.h"

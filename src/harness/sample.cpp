@@ -16,18 +16,6 @@
 namespace wgk::harness {
 namespace {
 
-std::optional<std::string> reason_to_skip(const cases::Case& item,
-                                          const plan::DeviceProfile& device) {
-  if (!item.skip_reason.empty()) return item.skip_reason;
-  if (!item.skip_gpu_reason.empty()) return item.skip_gpu_reason;
-  const auto is_half = [](const auto& tensor) { return tensor.dtype == DType::float16; };
-  if (!device.features.contains("shader-f16") &&
-      (std::ranges::any_of(item.inputs, is_half) || std::ranges::any_of(item.outputs, is_half))) {
-    return "the device lacks shader-f16";
-  }
-  return plan::unmet_requirement(item.requirements, device);
-}
-
 Tensors expected_outputs(const Sample& sample) {
   const auto& outputs = sample.item->outputs;
   const auto has_values = [](const cases::Output& output) { return output.expected.has_value(); };
@@ -44,28 +32,6 @@ Tensors expected_outputs(const Sample& sample) {
                               cases::generate(*output.expected, output.dtype, output.shape));
   }
   return expected;
-}
-
-void prepare(Sample& sample, const plan::DeviceProfile& device, const SkipRule& skip) {
-  if (auto reason = reason_to_skip(*sample.item, device)) {
-    sample.settled = {Status::skipped, std::move(*reason)};
-    return;
-  }
-  // Planning comes first, since it refuses a tensor that is too large to generate.
-  Status if_refused = sample.suite->borrowed ? Status::skipped : Status::failed;
-  try {
-    sample.request = cases::to_request(*sample.item, sample.package());
-    if (auto reason = skip ? skip(sample) : std::nullopt) {
-      sample.settled = {Status::skipped, std::move(*reason)};
-      return;
-    }
-    static_cast<void>(plan::make_plan(sample.package(), sample.request, device));
-    if_refused = Status::failed;
-    sample.inputs = cases::generate_inputs(*sample.item);
-    sample.expected = expected_outputs(sample);
-  } catch (const Error& error) {
-    sample.settled = {if_refused, error.what()};
-  }
 }
 
 std::uint64_t bytes_of_case(const cases::Case& item) {
@@ -117,6 +83,40 @@ Outcome judge(const Sample& sample, const Tensors& outputs) {
     }
   }
   return outcome;
+}
+
+std::optional<std::string> reason_to_skip(const cases::Case& item,
+                                          const plan::DeviceProfile& device) {
+  if (!item.skip_reason.empty()) return item.skip_reason;
+  if (!item.skip_gpu_reason.empty()) return item.skip_gpu_reason;
+  const auto is_half = [](const auto& tensor) { return tensor.dtype == DType::float16; };
+  if (!device.features.contains("shader-f16") &&
+      (std::ranges::any_of(item.inputs, is_half) || std::ranges::any_of(item.outputs, is_half))) {
+    return "the device lacks shader-f16";
+  }
+  return plan::unmet_requirement(item.requirements, device);
+}
+
+void prepare(Sample& sample, const plan::DeviceProfile& device, const SkipRule& skip) {
+  if (auto reason = reason_to_skip(*sample.item, device)) {
+    sample.settled = {Status::skipped, std::move(*reason)};
+    return;
+  }
+  // Planning comes first, since it refuses a tensor that is too large to generate.
+  Status if_refused = sample.suite->borrowed ? Status::skipped : Status::failed;
+  try {
+    sample.request = cases::to_request(*sample.item, sample.package());
+    if (auto reason = skip ? skip(sample) : std::nullopt) {
+      sample.settled = {Status::skipped, std::move(*reason)};
+      return;
+    }
+    static_cast<void>(plan::make_plan(sample.package(), sample.request, device));
+    if_refused = Status::failed;
+    sample.inputs = cases::generate_inputs(*sample.item);
+    sample.expected = expected_outputs(sample);
+  } catch (const Error& error) {
+    sample.settled = {if_refused, error.what()};
+  }
 }
 
 void for_each_sample(const std::vector<Suite>& suites, const plan::DeviceProfile& device,

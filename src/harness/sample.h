@@ -61,6 +61,13 @@ struct CaseResult {
 /// Given a sample that has its request but no data yet, says why to skip it, or nothing.
 using SkipRule = std::function<std::optional<std::string>(const Sample&)>;
 
+/// Why the case is not for this device, whatever the package. Nothing if it is.
+[[nodiscard]] std::optional<std::string> reason_to_skip(const cases::Case& item,
+                                                        const plan::DeviceProfile& device);
+
+/// Settles a sample that has only its suite and case, or else gives it the rest.
+void prepare(Sample& sample, const plan::DeviceProfile& device, const SkipRule& skip);
+
 /// Visits every case in order. Data is made for several cases at once on all cores, but never
 /// during a visit, whose timings that would disturb. `skip` may be empty.
 void for_each_sample(const std::vector<Suite>& suites, const plan::DeviceProfile& device,

@@ -5,6 +5,8 @@
 #include <limits>
 #include <utility>
 
+#include "harness/workspace.h"
+
 namespace wgk::harness {
 namespace {
 

@@ -4,10 +4,11 @@
 #include <functional>
 #include <vector>
 
-#include "harness/workspace.h"
 #include "plan/plan.h"
 
 namespace wgk::harness {
+
+class Workspace;
 
 /// The time of one call.
 struct Timing {

@@ -5,7 +5,6 @@
 
 #include <fmt/ranges.h>
 
-#include "core/parallel.h"
 #include "plan/planner.h"
 #include "tuning/records.h"
 
@@ -78,15 +77,6 @@ std::string fingerprint(const Trial& trial) {
     }
   }
   return text;
-}
-
-void compile(gpu::Context& context, std::vector<Trial>& trials) {
-  parallel_for(trials.size(), [&](std::size_t index) {
-    Trial& trial = trials[index];
-    if (!trial.plan) return;
-    trial.error = error_from([&] { static_cast<void>(context.prepare(*trial.plan)); });
-    if (!trial.error.empty()) trial.plan.reset();
-  });
 }
 
 }  // namespace wgk::harness

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "gpu/context.h"
 #include "harness/sample.h"
+#include "plan/plan.h"
 #include "tuning/record_file.h"
 
 namespace wgk::harness {
@@ -38,8 +38,5 @@ struct Trial {
 
 /// Equal for two trials of one case if they give the GPU the same work, or fail in the same way.
 [[nodiscard]] std::string fingerprint(const Trial& trial);
-
-/// Compiles on all cores, for the context to keep. A trial that does not compile loses its plan.
-void compile(gpu::Context& context, std::vector<Trial>& trials);
 
 }  // namespace wgk::harness

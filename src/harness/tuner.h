@@ -9,11 +9,14 @@
 #include <vector>
 
 #include "cases/case_file.h"
-#include "gpu/context.h"
 #include "harness/sample.h"
 #include "harness/timing.h"
 #include "harness/trial.h"
 #include "tuning/records.h"
+
+namespace wgk::gpu {
+class Context;
+}
 
 namespace wgk::harness {
 

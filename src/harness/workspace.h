@@ -6,15 +6,11 @@
 
 #include "cases/case.h"
 #include "gpu/context.h"
+#include "harness/checked_run.h"
+#include "harness/trial.h"
 #include "plan/plan.h"
 
 namespace wgk::harness {
-
-/// Whether an output that its plan would zero is poisoned all the same.
-enum class Poison { unless_zeroed, always };
-
-/// A package with a wgk.json was written for wgk, so it should not count on zeroed outputs.
-[[nodiscard]] Poison poison_for(const package::Package& package);
 
 /// The inputs and outputs of one request on the GPU, for any plan of that request.
 ///
@@ -42,6 +38,9 @@ class Workspace {
   std::vector<gpu::BufferView> originals_;
   std::size_t next_set_ = 0;
 };
+
+/// Compiles on all cores, for the context to keep. A trial that does not compile loses its plan.
+void compile(gpu::Context& context, std::vector<Trial>& trials);
 
 /// Each input read once and each output written once.
 struct Traffic {

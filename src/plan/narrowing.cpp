@@ -61,4 +61,25 @@ std::vector<Slot> expose_counters(Plan& plan) {
   return exposed;
 }
 
+std::optional<std::size_t> find_counter(std::span<const Slot> slots, const Slot& output) {
+  if (!output.narrowing) return std::nullopt;
+  const auto counter = std::ranges::find_if(slots, [&](const Slot& slot) {
+    return slot.role == Slot::Role::scratch && slot.name == output.narrowing->counter;
+  });
+  if (counter == slots.end()) return std::nullopt;
+  return counter - slots.begin();
+}
+
+Shape found_shape(const Slot& output, std::int64_t found) {
+  const Narrowing& narrowing = output.narrowing.value();
+  Shape shape = output.shape;
+  std::int64_t& size = shape[narrowing.axis];
+  if (narrowing.is_given ? found != size : found > size) {
+    fail("{}: the kernel found the size {} for axis {}, but {} is {}", output.name, found,
+         narrowing.axis, narrowing.is_given ? "the given size" : "the bound in wgk.json", size);
+  }
+  size = found;
+  return shape;
+}
+
 }  // namespace wgk::plan

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "plan/plan.h"
@@ -21,5 +25,14 @@ void put_counters_first(std::vector<Slot>& slots);
 /// If an output awaits its size, turns the counters into outputs, whose buffers are the caller's to
 /// supply and so to read. Returns those slots.
 [[nodiscard]] std::vector<Slot> expose_counters(Plan& plan);
+
+/// The position of the scratch in which the kernel leaves that output's size. Nothing if its shape
+/// is fixed, or if no pass runs because every output is empty.
+[[nodiscard]] std::optional<std::size_t> find_counter(std::span<const Slot> slots,
+                                                      const Slot& output);
+
+/// The output's shape once its counter has been read.
+/// Throws Error if the kernel found a size above the bound, or other than the caller's.
+[[nodiscard]] Shape found_shape(const Slot& output, std::int64_t found);
 
 }  // namespace wgk::plan

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <span>
-#include <string>
 
 #include "gpu/context.h"
 #include "plan/plan.h"
@@ -25,7 +25,7 @@ class FoundShapes {
   gpu::Context& context_;
   std::span<const plan::Slot> slots_;
   std::span<const gpu::BufferView> views_;
-  std::map<std::string, std::uint32_t> sizes_;  ///< By counter.
+  std::map<std::size_t, std::uint32_t> sizes_;  ///< By the counter's slot.
 };
 
 }  // namespace wgk::runtime

@@ -6,12 +6,11 @@
 
 namespace wgk::runtime {
 
-/// Writes `tensor` to `destination` as `storage`: small integers widened or packed, int64 narrowed.
-/// Throws Error, naming the element, if narrowing would change a value and may not saturate.
+/// plan::store, into `destination`.
 void upload(gpu::Context& context, const HostTensor& tensor, const plan::Storage& storage,
             const gpu::BufferView& destination);
 
-/// The reverse, into `tensor`, whose dtype is the logical one or `storage.dtype`.
+/// plan::load, from `source`.
 void download(gpu::Context& context, const gpu::BufferView& source, const plan::Storage& storage,
               HostTensor& tensor);
 
