@@ -44,7 +44,7 @@ function(wgk_web_module name)
   # Above -O1, Emscripten needs a newer Binaryen than conda-forge gives it.
   target_link_options(${name} PRIVATE -O1 -Wno-version-check -fwasm-exceptions --no-entry -sSTRICT -sSTANDALONE_WASM
     -sFILESYSTEM=0 -sEXPORTED_FUNCTIONS=_wgk_message,_wgk_answer -sALLOW_MEMORY_GROWTH
-    -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB -Wl,--stack-first)
+    -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB -Wl,--stack-first,--compress-relocations)
   set_property(GLOBAL APPEND PROPERTY WGK_WEB_MODULES ${PROJECT_BINARY_DIR}/${name}.wasm)
 endfunction()
 

@@ -1,7 +1,5 @@
 #include "lang/convert.h"
 
-#include <array>
-#include <charconv>
 #include <cmath>
 
 #include "core/fail.h"
@@ -64,14 +62,12 @@ std::string format_number(double number) {
   if (number <= 0x1p53 && std::trunc(number) == number) {
     return std::to_string(static_cast<std::int64_t>(number));
   }
-  if (number >= 1e-4 && number < 0x1p53) return fmt::to_string(number);
+  // fmt finds the shortest digits, but turns to an exponent sooner than JavaScript does.
+  std::string shortest = fmt::to_string(number);
+  if (shortest.find('e') == std::string::npos) return shortest;
 
-  std::array<char, 32> buffer{};
-  char* end =
-      std::to_chars(buffer.data(), &buffer.back(), number, std::chars_format::scientific).ptr;
-  const std::string scientific(buffer.data(), end);
-  std::string digits = scientific.substr(0, scientific.find('e'));
-  const int exponent = std::stoi(scientific.substr(digits.size() + 1));
+  std::string digits = shortest.substr(0, shortest.find('e'));
+  const int exponent = std::stoi(shortest.substr(digits.size() + 1));
   if (exponent < -6 || number >= least_with_exponent)
     return fmt::format("{}e{:+}", digits, exponent);
 

@@ -52,10 +52,16 @@ plan::InputSpec read_input(const Value& json) {
 }
 
 OutputSpec read_output(const Value& json) {
-  const Object& members = json.as_object();
   OutputSpec output;
-  if (members.contains("shape")) output.shape = read_member(json, "shape", &Value::as_integers);
-  if (members.contains("dtype")) output.dtype = read_member(json, "dtype", read_dtype);
+  for (const std::string& key : json.as_object().keys()) {
+    if (key == "shape") {
+      output.shape = read_member(json, key, &Value::as_integers);
+    } else if (key == "dtype") {
+      output.dtype = read_member(json, key, read_dtype);
+    } else {
+      fail("unknown key {}\n  an output has a shape and a dtype", lang::describe(key));
+    }
+  }
   return output;
 }
 

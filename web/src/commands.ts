@@ -43,6 +43,11 @@ export class Commands {
     return (this.#encoder ??= this.#device.createCommandEncoder());
   }
 
+  /** Submits `batch`, unless that has been done. */
+  submitUpTo(batch: number): void {
+    if (batch === this.#batch) this.submit();
+  }
+
   submit(): void {
     if (!this.#encoder) return;
     this.#device.queue.submit([this.encoder().finish()]);

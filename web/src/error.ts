@@ -23,9 +23,9 @@ export function fail(message: string): never {
   throw new WgkError("invalid_input", message);
 }
 
-/** The same error, with "place: " before the message of one of wgk's own. */
+/** The same error, with "place: " before the message of one of wgk's own, unless it starts with that. */
 export function atPlace(place: string, error: unknown): unknown {
-  if (!(error instanceof WgkError)) return error;
+  if (!(error instanceof WgkError) || error.message.startsWith(`${place}: `)) return error;
   return new WgkError(error.kind, `${place}: ${error.message}`, { cause: error.cause });
 }
 

@@ -42,6 +42,14 @@ export class Executor {
 
   /** Runs `work`, and waits to hear whether WebGPU took all that it asked for. */
   async checked<Result>(work: () => Result): Promise<Result> {
+    const { result, check } = this.watch(work);
+    await check;
+    return result;
+  }
+
+  /** The same without the wait. */
+  watch<Result>(work: () => Result): { result: Result; check: Promise<void> } {
+    const pop = () => this.device.popErrorScope().catch(() => null);
     this.device.pushErrorScope("out-of-memory");
     this.device.pushErrorScope("validation");
     let result: Result;
@@ -49,15 +57,18 @@ export class Executor {
     try {
       result = work();
     } finally {
-      const scopes = [this.device.popErrorScope(), this.device.popErrorScope()];
-      faults = Promise.all(scopes.map((scope) => scope.catch(() => null)));
+      faults = Promise.all([pop(), pop()]);
     }
-    const [invalid, exhausted] = await faults;
-    this.requireDevice();
-    const fault = exhausted ?? invalid;
-    if (!fault) return result;
-    const kind: ErrorKind = exhausted ? "out_of_memory" : "invalid_input";
-    throw new WgkError(kind, `WebGPU refused the work: ${fault.message.trim()}`, { cause: fault });
+    const check = faults.then(([invalid, exhausted]) => {
+      this.requireDevice();
+      const fault = exhausted ?? invalid;
+      if (!fault) return;
+      const kind: ErrorKind = exhausted ? "out_of_memory" : "invalid_input";
+      throw new WgkError(kind, `WebGPU refused the work: ${fault.message.trim()}`, {
+        cause: fault,
+      });
+    });
+    return { result, check };
   }
 
   /** Waits for the work that is submitted, and maps the start of `buffer` for reading. */

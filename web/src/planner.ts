@@ -2,6 +2,7 @@ import { builtins, type Files } from "../embedded/builtins.js";
 import packedPlanner from "../embedded/planner.js";
 import { fail, messageOf, WgkError } from "./error.ts";
 import type { DeviceProfile, Plan, Request, Verdict } from "./plan.ts";
+import type { HubId } from "./repository.ts";
 import { Wasm } from "./wasm.ts";
 
 /** A package that a Planner has parsed. */
@@ -43,7 +44,7 @@ export class Planner {
     if (!load) {
       const known = [...builtins.keys()].flatMap((each) => [each.replace(/.*\./, ""), each]);
       const suggestion = this.wasm.call("suggest", { typed: name, known }) as string;
-      fail(`there is no built-in operator ${JSON.stringify(name)}${suggestion}`);
+      fail(`there is no such built-in operator${suggestion}`);
     }
     let loaded = this.#builtins.get(id);
     if (!loaded) {
@@ -84,6 +85,11 @@ export class Planner {
 
   simulatedDevices(): DeviceProfile[] {
     return this.wasm.call("simulatedDevices") as DeviceProfile[];
+  }
+
+  /** Reads `owner/name[@revision]`; undefined if `text` has another form. */
+  hubId(text: string, revision: string): HubId | undefined {
+    return this.wasm.call("hubId", { text, revision }) as HubId | undefined;
   }
 
   #describe(handle: string | number): Package {
