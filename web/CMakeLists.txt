@@ -57,6 +57,7 @@ wgk_web_room(plan src/plan/*.cpp)
 wgk_web_room(binding web/planner/*.cpp EXCLUDE web/planner/planner_module.cpp)
 wgk_web_room(planner_module web/planner/planner_module.cpp)
 wgk_web_module(planner planner_module)
+add_subdirectory(harness)
 
 find_program(WGK_NODE node REQUIRED)
 get_property(modules GLOBAL PROPERTY WGK_WEB_MODULES)

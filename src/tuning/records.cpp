@@ -89,14 +89,6 @@ std::string shape_class(const package::Package& package, const plan::Request& re
   return fmt::to_string(fmt::join(parts, " "));
 }
 
-plan::Request with_choice(plan::Request request, const Choice& choice) {
-  request.options.variant = choice.variant_id;
-  for (const auto& [name, value] : choice.tunables) {
-    request.options.tunables.insert_or_assign(name, value);
-  }
-  return request;
-}
-
 Records::Records(fs::path folder, const Adapter& adapter,
                  std::function<void(std::string_view)> on_warning)
     : folder_(std::move(folder)), adapter_(adapter), on_warning_(std::move(on_warning)) {}
