@@ -53,17 +53,13 @@ Outcome check_and_time(runtime::Session& session, const Sample& sample, const Be
   const plan::Request request = request_for(sample, options);
   const auto [plan, choice] = session.plan(sample.package(), request);
   const Traffic traffic = traffic_of(plan);
-  result.variant_id = plan.variant_id;
+  result.note_plan(plan);
   result.tunables = choice ? choice->tunables : request.options.tunables;
   result.tuned = choice.has_value();
-  result.bytes = traffic.total_bytes();
-  for (const cases::Metric& metric : sample.item->metrics) {
-    result.rates.push_back({metric.type, cases::evaluate(metric, *sample.item)});
-  }
 
   gpu::Context& context = session.context();
   std::optional<Workspace> workspace(std::in_place, context, plan, sample.inputs,
-                                     sets_for_timing(context, traffic));
+                                     sets_for_timing(context.profile(), traffic));
   workspace->run_checked(plan, poison_for(sample.package()), outputs);
   Outcome outcome = judge(sample, outputs);
   if (outcome.status == Status::failed || plan.passes.empty()) return outcome;
@@ -93,6 +89,21 @@ void save_tensors(const std::filesystem::path& folder, const Sample& sample,
 
 }  // namespace
 
+void BenchResult::note_plan(const plan::Plan& plan) {
+  variant_id = plan.variant_id;
+  bytes = traffic_of(plan).total_bytes();
+  for (const cases::Metric& metric : item->metrics) {
+    rates.push_back({metric.type, cases::evaluate(metric, *item)});
+  }
+}
+
+void BenchResult::note_outputs(const Tensors& outputs) {
+  if (!item->outputs.empty()) return;
+  for (const auto& [port, tensor] : outputs) {
+    inferred_outputs.push_back({port, tensor.dtype(), tensor.shape(), {}, {}});
+  }
+}
+
 SkipRule skip_rule(const BenchOptions& options, const plan::DeviceProfile& device) {
   return [=](const Sample& sample) {
     return rejection_of(sample.package(), request_for(sample, options), device);
@@ -106,11 +117,7 @@ BenchResult bench_case(runtime::Session& session, const Sample& sample,
   Tensors outputs;
   result.outcome =
       attempt([&] { return check_and_time(session, sample, options, result, outputs); });
-  if (sample.item->outputs.empty()) {
-    for (const auto& [port, tensor] : outputs) {
-      result.inferred_outputs.push_back({port, tensor.dtype(), tensor.shape(), {}, {}});
-    }
-  }
+  result.note_outputs(outputs);
   if (!options.tensor_folder.empty() && result.outcome.status != Status::failed) {
     save_tensors(options.tensor_folder, sample, outputs);
     result.tensor_folder = options.tensor_folder;

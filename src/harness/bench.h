@@ -46,6 +46,10 @@ struct BenchResult : CaseResult {
   std::filesystem::path tensor_folder{};  ///< Empty unless its tensors were saved.
   std::optional<Change> change{};         ///< For whoever has a Baseline to set.
 
+  /// Sets the variant, the bytes and the rates.
+  void note_plan(const plan::Plan& plan);
+  void note_outputs(const Tensors& outputs);
+
   /// The floor's time over the kernel's. Needs both.
   [[nodiscard]] double efficiency() const { return floor->median_us / kernel->median_us; }
   /// In billions of `amount` a second. Needs the kernel's time.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "plan/slots.h"
 
@@ -25,6 +24,8 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
 }
 )";
 
+}  // namespace
+
 plan::Plan busy_plan() {
   plan::Plan plan{.operator_id = "busy", .builtin = true};
   plan::Slot& sink = plan.slots.emplace_back(plan::plain_slot(DType::float32, {1}));
@@ -38,35 +39,40 @@ plan::Plan busy_plan() {
   return plan;
 }
 
-}  // namespace
-
-ClockWaker::ClockWaker(gpu::Context& context)
-    : plan_(busy_plan()),
-      workspace_(context, plan_, {}),
-      fastest_s_(std::numeric_limits<double>::infinity()) {
-  if (context.profile().is_fallback_adapter) return;
-  program_ = context.prepare(plan_);
-  for (int round = 0; round < 16; ++round) {
-    fastest_s_ = std::min(fastest_s_, time_call());
-    calls_ = static_cast<std::size_t>(std::clamp(std::ceil(busy_batch_s / fastest_s_), 1.0, 256.0));
+void FullSpeed::learn(const std::function<double(std::size_t)>& time_calls) {
+  const auto fill_batch = [&](double each_s) {
+    calls = static_cast<std::size_t>(std::clamp(std::ceil(busy_batch_s / each_s), 1.0, 256.0));
+  };
+  // One call is too short for a coarse clock, so its time only sizes the next batch.
+  fill_batch(time_calls(1));
+  for (int round = 0; round < 15; ++round) {
+    const double each_s = time_calls(calls) / static_cast<double>(calls);
+    call_s = round == 0 ? each_s : std::min(call_s, each_s);
+    fill_batch(call_s);
   }
 }
 
-double ClockWaker::time_call() {
-  return workspace_.time(*program_, calls_) / static_cast<double>(calls_);
+bool FullSpeed::regain(const std::function<double(std::size_t)>& time_calls) {
+  double each_s = 0;
+  for (double spent_s = 0; spent_s < patience_s;) {
+    each_s = time_calls(calls) / static_cast<double>(calls);
+    call_s = std::min(call_s, each_s);
+    if (each_s <= 1.05 * call_s) return true;
+    spent_s += each_s * static_cast<double>(calls);
+  }
+  call_s = each_s;  // A hot GPU stays slower, and must not cost every case the whole wait.
+  return false;
+}
+
+ClockWaker::ClockWaker(gpu::Context& context) : plan_(busy_plan()), workspace_(context, plan_, {}) {
+  if (context.profile().is_fallback_adapter) return;
+  program_ = context.prepare(plan_);
+  speed_.learn([&](std::size_t calls) { return workspace_.time(*program_, calls); });
 }
 
 bool ClockWaker::wake() {
-  if (!program_) return true;
-  double call_s = 0;
-  for (double spent_s = 0; spent_s < patience_s;) {
-    call_s = time_call();
-    fastest_s_ = std::min(fastest_s_, call_s);
-    if (call_s <= 1.05 * fastest_s_) return true;
-    spent_s += call_s * static_cast<double>(calls_);
-  }
-  fastest_s_ = call_s;  // A hot GPU stays slower, and must not cost every case the whole wait.
-  return false;
+  return !program_ ||
+         speed_.regain([&](std::size_t calls) { return workspace_.time(*program_, calls); });
 }
 
 }  // namespace wgk::harness

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
 #include <memory>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "core/shape.h"
+#include "harness/workspace.h"
 #include "lang/template.h"
 
 namespace wgk::harness {
@@ -116,21 +116,23 @@ plan::Plan floor_plan(const Traffic& traffic, std::uint32_t vectors_per_thread,
   return plan;
 }
 
-Timing time_floor(gpu::Context& context, const Traffic& traffic) {
-  const plan::Limits& limits = context.profile().limits;
-  plan::Plan fastest = floor_plan(traffic, 1, limits);
-  Workspace workspace(context, fastest, {}, sets_for_timing(context, traffic));
-  double fastest_us = std::numeric_limits<double>::infinity();
+std::vector<plan::Plan> floor_plans(const Traffic& traffic, const plan::Limits& limits) {
+  std::vector<plan::Plan> plans;
   for (const std::uint32_t vectors_per_thread : {1U, 2U, 4U, 8U}) {
-    plan::Plan plan = floor_plan(traffic, vectors_per_thread, limits);
-    const double plan_us = time_plan(workspace, plan, {.warm_up_s = 0.001, .samples = 3}).median_us;
-    if (plan_us < fastest_us) {
-      fastest_us = plan_us;
-      fastest = std::move(plan);
-    }
+    plans.push_back(floor_plan(traffic, vectors_per_thread, limits));
   }
-  // Measured afresh, since the least of several noisy times is too low.
-  return time_plan(workspace, fastest, {.warm_up_s = quick.warm_up_s, .samples = thorough.samples});
+  return plans;
+}
+
+Timing time_floor(gpu::Context& context, const Traffic& traffic) {
+  const std::vector<plan::Plan> plans = floor_plans(traffic, context.profile().limits);
+  Workspace workspace(context, plans.front(), {}, sets_for_timing(context.profile(), traffic));
+  std::vector<std::shared_ptr<gpu::Program>> programs(plans.size());
+  std::ranges::transform(plans, programs.begin(),
+                         [&](const plan::Plan& plan) { return context.prepare(plan); });
+  return measure_fastest(plans.size(), [&](std::size_t kernel, std::size_t calls) {
+    return workspace.time(*programs[kernel], calls);
+  });
 }
 
 }  // namespace wgk::harness

@@ -10,9 +10,6 @@
 namespace wgk::harness {
 namespace {
 
-/// Long enough to hide the cost of starting and ending a batch.
-constexpr double sample_s = 0.001;
-constexpr double most_calls_per_sample = 1024;
 /// A coarse clock may give 0, which nothing can be divided by.
 constexpr double shortest_s = 1e-9;
 
@@ -24,8 +21,9 @@ double quantile(const std::vector<double>& sorted, double fraction) {
 }
 
 /// Calls until the time is spent and calls no longer get faster. Gives how many fill a sample.
-std::size_t warm_up(const std::function<double(std::size_t)>& time_calls, double warm_up_s) {
+std::size_t warm_up(const std::function<double(std::size_t)>& time_calls, const Effort& effort) {
   constexpr int most_rounds = 64;
+  const double most_calls = 1024 * effort.sample_s / usual_sample_s;
   std::size_t calls = 1;
   double spent_s = 0;
   double previous_s = std::numeric_limits<double>::infinity();
@@ -33,10 +31,10 @@ std::size_t warm_up(const std::function<double(std::size_t)>& time_calls, double
     const double batch_s = time_calls(calls);
     const double call_s = batch_s / static_cast<double>(calls);
     calls = static_cast<std::size_t>(
-        std::clamp(std::ceil(sample_s / std::max(call_s, shortest_s)), 1.0, most_calls_per_sample));
+        std::clamp(std::ceil(effort.sample_s / std::max(call_s, shortest_s)), 1.0, most_calls));
     spent_s += batch_s;
     const bool steady = call_s > 0.97 * previous_s;
-    if (spent_s >= (steady ? warm_up_s : 5 * warm_up_s)) break;
+    if (spent_s >= (steady ? 1 : 5) * effort.warm_up_s) break;
     previous_s = call_s;
   }
   return calls;
@@ -58,9 +56,9 @@ bool clearly_faster(const Timing& a, const Timing& b) {
 
 Timing measure(const std::function<double(std::size_t)>& time_calls, const Effort& effort) {
   constexpr std::size_t fewest_samples = 3;
-  const std::size_t calls = warm_up(time_calls, effort.warm_up_s);
+  const std::size_t calls = warm_up(time_calls, effort);
   // A call that is far longer than a sample should be gets fewer samples.
-  double left_s = 5 * sample_s * static_cast<double>(effort.samples);
+  double left_s = 5 * effort.sample_s * static_cast<double>(effort.samples);
   std::vector<double> samples_us;
   while (samples_us.size() < effort.samples && (left_s > 0 || samples_us.size() < fewest_samples)) {
     const double batch_s = std::max(time_calls(calls), shortest_s);
@@ -68,6 +66,22 @@ Timing measure(const std::function<double(std::size_t)>& time_calls, const Effor
     left_s -= batch_s;
   }
   return summarise(std::move(samples_us));
+}
+
+Timing measure_fastest(std::size_t count,
+                       const std::function<double(std::size_t, std::size_t)>& time_calls,
+                       double sample_s) {
+  const auto measure_one = [&](std::size_t kernel, double warm_up_s, std::size_t samples) {
+    return measure([&](std::size_t calls) { return time_calls(kernel, calls); },
+                   {warm_up_s, samples, sample_s});
+  };
+  std::vector<double> rough_us(count);
+  for (std::size_t kernel = 0; kernel < count; ++kernel) {
+    rough_us[kernel] = measure_one(kernel, 0.001, 3).median_us;
+  }
+  // Measured afresh, since the least of several noisy times is too low.
+  const auto fastest = std::ranges::min_element(rough_us) - rough_us.begin();
+  return measure_one(fastest, quick.warm_up_s, thorough.samples);
 }
 
 Timing time_plan(Workspace& workspace, const plan::Plan& plan, const Effort& effort) {

@@ -101,7 +101,7 @@ Outcome Tuner::search(Sample& sample, const std::vector<Trial>& trials, TuneResu
   const Traffic traffic = traffic_of(untuned);
   const Poison poison = poison_for(sample.package());
   std::optional<Workspace> workspace(std::in_place, context_, untuned, sample.inputs,
-                                     sets_for_timing(context_, traffic));
+                                     sets_for_timing(context_.profile(), traffic));
   Tensors outputs;
   workspace->run_checked(untuned, poison, outputs);
   Outcome outcome = judge(sample, outputs);

@@ -104,24 +104,4 @@ void compile(gpu::Context& context, std::vector<Trial>& trials) {
   });
 }
 
-Traffic traffic_of(const plan::Plan& plan) {
-  Traffic traffic;
-  for (const plan::Slot& slot : plan.slots) {
-    const bool in_place = slot.role == Role::in_place;
-    if (in_place || slot.role == Role::input) traffic.read_bytes += slot.size_bytes;
-    if (in_place || slot.role == Role::output) traffic.written_bytes += slot.size_bytes;
-  }
-  return traffic;
-}
-
-std::size_t sets_for_timing(const gpu::Context& context, const Traffic& traffic) {
-  const bool software = context.adapter().type == "software";
-  const std::uint64_t wanted_bytes = software ? 8 << 20 : 256 << 20;
-  const std::uint64_t most_sets = software ? 2 : 1024;
-  const std::uint64_t set_bytes = set_stride(context.profile().limits, traffic.total_bytes());
-  const std::uint64_t fitting = context.profile().limits.max_buffer_size / set_bytes;
-  return std::max<std::uint64_t>(1,
-                                 std::min({ceil_div(wanted_bytes, set_bytes), most_sets, fitting}));
-}
-
 }  // namespace wgk::harness

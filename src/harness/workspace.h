@@ -42,17 +42,4 @@ class Workspace {
 /// Compiles on all cores, for the context to keep. A trial that does not compile loses its plan.
 void compile(gpu::Context& context, std::vector<Trial>& trials);
 
-/// Each input read once and each output written once.
-struct Traffic {
-  std::uint64_t read_bytes = 0;
-  std::uint64_t written_bytes = 0;
-
-  [[nodiscard]] std::uint64_t total_bytes() const { return read_bytes + written_bytes; }
-};
-
-[[nodiscard]] Traffic traffic_of(const plan::Plan& plan);
-
-/// How many sets it takes to overflow a GPU's last-level cache.
-[[nodiscard]] std::size_t sets_for_timing(const gpu::Context& context, const Traffic& traffic);
-
 }  // namespace wgk::harness

@@ -1,13 +1,16 @@
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "core/files.h"
 #include "harness/baseline.h"
+#include "harness/clock_waker.h"
 #include "harness/every_variant.h"
 #include "harness/floor.h"
 #include "harness/tuner.h"
+#include "harness/workspace.h"
 #include "lang/json.h"
 #include "support/error_message.h"
 #include "support/temporary_folder.h"
@@ -64,6 +67,42 @@ TEST(Timing, EndsSoonForACallThatIsVerySlowOrTakesNoTime) {
   EXPECT_EQ(measure(slow, thorough).median_us, 1e6);
   EXPECT_EQ(total_calls, 4U);
   EXPECT_GT(measure([](std::size_t) { return 0.0; }, thorough).median_us, 0);
+}
+
+/// As a browser rounds timestamps.
+double on_a_coarse_clock(double seconds) {
+  constexpr double tick_s = 65.536e-6;
+  return std::floor(seconds / tick_s) * tick_s;
+}
+
+TEST(Timing, FindsTheFastestKernelOnACoarseClock) {
+  const std::vector call_s{3e-6, 1.1e-6, 2e-6};
+  const auto time_calls = [&](std::size_t kernel, std::size_t calls) {
+    return on_a_coarse_clock(call_s[kernel] * static_cast<double>(calls));
+  };
+  EXPECT_NEAR(measure_fastest(call_s.size(), time_calls, 0.004).median_us, 1.1, 0.02);
+}
+
+TEST(FullSpeed, WaitsForTheClocksToRiseButNotForEver) {
+  double call_s = 60e-6;
+  double speedup = 1;
+  const auto time_calls = [&](std::size_t calls) {
+    call_s = std::max(60e-6, call_s / speedup);
+    return on_a_coarse_clock(call_s * static_cast<double>(calls));
+  };
+  FullSpeed speed;
+  speed.learn(time_calls);
+  EXPECT_NEAR(speed.call_s, 60e-6, 2e-6);
+
+  call_s = 360e-6;
+  speedup = 1.1;
+  EXPECT_TRUE(speed.regain(time_calls));
+  EXPECT_LT(call_s, 65e-6);
+
+  call_s = 360e-6;
+  speedup = 1;
+  EXPECT_FALSE(speed.regain(time_calls));
+  EXPECT_TRUE(speed.regain(time_calls)) << "the slower speed is the new normal";
 }
 
 TEST(Baseline, ReadsVersion1AndJudgesBeyondTheNoise) {
