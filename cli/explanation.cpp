@@ -140,27 +140,34 @@ void add_plan_sections(const Explanation& explanation, std::vector<std::string>&
   sections.push_back(tensor_table(plan));
   if (plan.passes.empty()) sections.emplace_back("no pass has any work to do");
 
-  // A split or repeated call may have thousands of passes.
-  constexpr std::size_t most_passes = 12;
+  plan::Plan shown = plan;
+  drop_repeated_passes(shown);
   std::set<std::string_view> shaders;
-  std::size_t shown = 0;
-  for (const plan::Pass& pass : plan.passes) {
+  for (const plan::Pass& pass : shown.passes) {
     const std::string& wgsl = pass.shader->wgsl;
-    const bool is_new = shaders.insert(wgsl).second;
-    if (shown >= most_passes && !is_new) continue;
-    ++shown;
     sections.push_back(pass_to_text(explanation, pass));
-    if (explanation.with_wgsl && is_new) {
+    if (explanation.with_wgsl && shaders.insert(wgsl).second) {
       sections.push_back(wgsl.substr(0, wgsl.find_last_not_of('\n') + 1));
     }
   }
-  if (shown < plan.passes.size()) {
+  if (shown.passes.size() < plan.passes.size()) {
     sections.push_back(fmt::format("{} more passes use these shaders; --json lists them all",
-                                   plan.passes.size() - shown));
+                                   plan.passes.size() - shown.passes.size()));
   }
 }
 
 }  // namespace
+
+void drop_repeated_passes(plan::Plan& plan) {
+  constexpr std::size_t most_passes = 12;
+  std::set<std::string_view> shaders;
+  std::vector<plan::Pass> kept;
+  for (const plan::Pass& pass : plan.passes) {
+    const bool is_new = shaders.insert(pass.shader->wgsl).second;
+    if (is_new || kept.size() < most_passes) kept.push_back(pass);
+  }
+  plan.passes = std::move(kept);
+}
 
 lang::Value to_json(const Explanation& explanation) {
   lang::List variants;

@@ -20,6 +20,10 @@ struct Explanation {
   bool with_wgsl = false;
 };
 
+/// A split or repeated call may have thousands of passes. Keeps the first dozen, and after those
+/// each with a new shader.
+void drop_repeated_passes(plan::Plan& plan);
+
 [[nodiscard]] lang::Value to_json(const Explanation& explanation);
 [[nodiscard]] std::string to_text(const Explanation& explanation);
 
