@@ -1,7 +1,6 @@
 #include "conversion.h"
 
 #include <algorithm>
-#include <array>
 
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
@@ -32,9 +31,7 @@ nb::dlpack::dtype dlpack_dtype(DType dtype) {
 }
 
 std::optional<DType> dtype_of_array(const DenseArray& array) {
-  for (const DType dtype :
-       {DType::float32, DType::float16, DType::int64, DType::int32, DType::int16, DType::int8,
-        DType::uint32, DType::uint8, DType::boolean}) {
+  for (const DType dtype : all_dtypes()) {
     if (dlpack_dtype(dtype) == array.dtype()) return dtype;
   }
   return std::nullopt;

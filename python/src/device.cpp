@@ -4,6 +4,7 @@
 
 #include "bindings.h"
 #include "conversion.h"
+#include "runtime/session.h"
 
 namespace wgk::python {
 namespace {
@@ -22,6 +23,10 @@ TensorObject upload(const DeviceObject& device, nb::handle array) {
   const auto* const tensor = std::get_if<Tensor>(&input);
   const HostTensor host = tensor != nullptr ? tensor->to_host() : std::get<HostTensor>(input);
   return {Guarded(device.get().upload(host)), device};
+}
+
+void wait_for_device(const DeviceObject& device) {
+  runtime::Session::of(device.get())->context().wait(SignalCheck());
 }
 
 }  // namespace
@@ -51,6 +56,13 @@ void bind_device(nb::module_& module) {
         return Device::adapters();
       },
       without_gil, "Best first: discrete, integrated, then software.");
+  module.def(
+      "adapter_index",
+      [](const std::string& wanted) {
+        enter_driver();
+        return gpu::find_adapter(wanted).index;
+      },
+      without_gil);
 
   nb::class_<DeviceObject>(module, "Device")
       .def(
@@ -62,7 +74,7 @@ void bind_device(nb::module_& module) {
           without_gil)
       .def_prop_ro("adapter", [](const DeviceObject& self) { return self.facts().adapter(); })
       .def("upload", upload, nb::arg("array").none())
-      .def("wait", [](const DeviceObject& self) { wait_for(self.get()); }, without_gil);
+      .def("wait", wait_for_device, without_gil);
 }
 
 }  // namespace wgk::python

@@ -1,7 +1,9 @@
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
 #include "bindings.h"
+#include "core/dtype.h"
 #include "lang/json.h"
 #include "package/package.h"
 
@@ -24,6 +26,12 @@ const char* exception_name(Error::Kind kind) {
   return "NetworkError";
 }
 
+nb::dict onnx_codes() {
+  nb::dict codes;
+  for (const DType dtype : all_dtypes()) codes[nb::cast(to_string(dtype))] = onnx_code(dtype);
+  return codes;
+}
+
 void translate_error(const std::exception_ptr& thrown, void* /*unused*/) {
   try {
     std::rethrow_exception(thrown);
@@ -44,6 +52,7 @@ NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate_error);
   module.attr("version") = WGK_VERSION;
+  module.attr("onnx_codes") = onnx_codes();
   module.def("note_fork", note_fork);
   module.def("builtin_ids", wgk::package::builtin_ids);
   module.def("builtin_manifest", [](const std::string& id) {

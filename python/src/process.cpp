@@ -1,12 +1,10 @@
 #include "process.h"
 
 #include <atomic>
-#include <thread>
 
 #include <nanobind/nanobind.h>
 
 #include "core/fail.h"
-#include "runtime/session.h"
 
 namespace wgk::python {
 namespace {
@@ -41,16 +39,6 @@ void SignalCheck::operator()() {
   const nanobind::gil_scoped_acquire gil;
   if (PyErr_CheckSignals() != 0) throw nanobind::python_error();
   last_ = std::chrono::steady_clock::now();
-}
-
-void wait_for(const Device& device) {
-  gpu::Context& context = runtime::Session::of(device)->context();
-  // Waking from a sleep takes longer than a small call does. A software adapter needs the core.
-  const auto spin = context.profile().is_fallback_adapter ? 0ms : 30ms;
-  const auto spin_until = std::chrono::steady_clock::now() + spin;
-  for (SignalCheck check_signals; !context.is_idle(); check_signals()) {
-    if (std::chrono::steady_clock::now() >= spin_until) std::this_thread::sleep_for(100us);
-  }
 }
 
 }  // namespace wgk::python

@@ -4,8 +4,6 @@
 #include <memory>
 #include <utility>
 
-#include "wgk/device.h"
-
 // What living in a Python process asks for: forks, signals and the GIL.
 namespace wgk::python {
 
@@ -45,8 +43,5 @@ class SignalCheck {
  private:
   std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
 };
-
-/// Device::wait for a caller that has released the GIL, which Ctrl-C can interrupt.
-void wait_for(const Device& device);
 
 }  // namespace wgk::python

@@ -4,18 +4,29 @@
 
 #include "bindings.h"
 #include "conversion.h"
+#include "runtime/device_tensor.h"
 
 namespace wgk::python {
 namespace {
 
 constexpr const char* always_a_copy = "a wgk.Tensor is on the GPU, so reading it takes a copy";
 
-nb::object read_back(const TensorObject& self) {
-  return to_numpy([&] {
+std::vector<nb::object> read_together(const std::vector<TensorObject>& objects) {
+  std::vector<Tensor> tensors;
+  tensors.reserve(objects.size());
+  for (const TensorObject& object : objects) tensors.push_back(object.tensor.get());
+  std::vector<HostTensor> read = [&] {
     const nb::gil_scoped_release released;
-    wait_for(self.device.get());
-    return self.tensor.get().to_host();
-  }());
+    return runtime::DeviceTensor::read_together(tensors, SignalCheck());
+  }();
+  std::vector<nb::object> arrays;
+  arrays.reserve(read.size());
+  for (HostTensor& tensor : read) arrays.push_back(to_numpy(std::move(tensor)));
+  return arrays;
+}
+
+nb::object read_back(const TensorObject& self) {
+  return read_together({self}).front();
 }
 
 nb::tuple shape_of(const TensorObject& self) {
@@ -68,6 +79,7 @@ void bind_tensor(nb::module_& module) {
       .def("__repr__", [](const TensorObject& self) {
         return nb::str("<wgk.Tensor {} {}>").format(numpy_dtype_of(self), shape_of(self));
       });
+  module.def("read_together", read_together);
 }
 
 }  // namespace wgk::python

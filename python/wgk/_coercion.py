@@ -7,19 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from wgk._core import onnx_codes
 from wgk._errors import InvalidInputError
-
-ONNX_CODES = {
-    "float32": 1,
-    "uint8": 2,
-    "int8": 3,
-    "int16": 5,
-    "int32": 6,
-    "int64": 7,
-    "bool": 9,
-    "float16": 10,
-    "uint32": 12,
-}
 
 
 def dense_array(name: str, value: Any, wanted_dtype: str | None) -> NDArray[Any]:
@@ -27,10 +16,10 @@ def dense_array(name: str, value: Any, wanted_dtype: str | None) -> NDArray[Any]
         array = _any_array(value, wanted_dtype)
     except (TypeError, ValueError, OverflowError, BufferError) as error:
         raise InvalidInputError(f"{name}: {error}") from error
-    if array.dtype.name not in ONNX_CODES:
+    if array.dtype.name not in onnx_codes:
         raise InvalidInputError(
             f"{name} has dtype {array.dtype.name}, which WebGPU lacks\n"
-            f"  convert it to one of {', '.join(ONNX_CODES)}"
+            f"  convert it to one of {', '.join(onnx_codes)}"
         )
     return np.require(array, array.dtype.newbyteorder("="), ["C_CONTIGUOUS", "ALIGNED"])
 
@@ -56,8 +45,8 @@ def _dtype_of_plain(array: NDArray[Any], wanted: str | None) -> DTypeLike:
 def plain_attribute(name: str, value: Any) -> Any:
     """NumPy's numbers and arrays as Python's, and a dtype as its ONNX code."""
     if isinstance(value, np.dtype | type):
-        if (dtype := np.dtype(value).name) in ONNX_CODES:
-            return ONNX_CODES[dtype]
+        if (dtype := np.dtype(value).name) in onnx_codes:
+            return onnx_codes[dtype]
         raise InvalidInputError(f"{name} is {dtype}, which WebGPU lacks")
     if hasattr(value, "tolist"):
         return value.tolist()

@@ -22,9 +22,17 @@ def device_of(adapter: AdapterChoice) -> _core.Device:
     if adapter not in _devices:
         with _opening:
             if adapter not in _devices:
-                device = _core.Device("" if adapter is None else str(adapter))
-                _devices[adapter] = _devices.setdefault(device.adapter.index, device)
+                _devices[adapter] = _find_or_open("" if adapter is None else str(adapter))
     return _devices[adapter]
+
+
+def _find_or_open(wanted: str) -> _core.Device:
+    if _devices:  # Looking costs a scan of the adapters, which the first opening does anyway.
+        index = _core.adapter_index(wanted)
+        for device in _devices.values():
+            if device.adapter.index == index:
+                return device
+    return _core.Device(wanted)
 
 
 def upload(array: ArrayLike, *, adapter: AdapterChoice = None) -> _core.Tensor:

@@ -120,7 +120,7 @@ class InferenceSession:
                 known = ", ".join(self._output_names)
                 raise InvalidInputError(f'unknown output "{name}"\n  the outputs are {known}')
         outputs = self.run_on_gpu(input_feed)
-        return [outputs[name].numpy() for name in output_names or self._output_names]
+        return _core.read_together([outputs[name] for name in output_names or self._output_names])
 
     def run_on_gpu(self, input_feed: Mapping[str, ArrayLike]) -> dict[str, _core.Tensor]:
         """Queues a run and leaves its outputs on the GPU, where a KV cache should stay."""

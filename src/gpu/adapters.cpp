@@ -193,6 +193,10 @@ FoundAdapter choose_adapter(std::string_view wanted) {
   fail(Error::Kind::device, "no adapter matches \"{}\"; the adapters are:{}", wanted, listing);
 }
 
+Adapter find_adapter(std::string_view wanted) {
+  return choose_adapter(wanted).facts.adapter;
+}
+
 AdapterFacts facts_of_device(WGPUAdapter adapter, WGPUDevice device) {
   AdapterFacts facts = read_facts(adapter);
   ContextOptions lacking;

@@ -1,11 +1,29 @@
 #include "gpu/command_stream.h"
 
+#include <atomic>
 #include <chrono>
+#include <memory>
+#include <thread>
 #include <utility>
 
 namespace wgk::gpu {
+namespace {
 
-CommandStream::CommandStream(const Device& device, WGPUCommandEncoder lent)
+/// Gives up the caller's lock for as long as this lives.
+class Unlocked {
+ public:
+  explicit Unlocked(Device& device) : device_(device) { device_.unlock(); }
+  ~Unlocked() { device_.lock(); }
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+
+ private:
+  Device& device_;
+};
+
+}  // namespace
+
+CommandStream::CommandStream(Device& device, WGPUCommandEncoder lent)
     : device_(device), is_lent_(true), encoder_(share(lent, wgpuCommandEncoderAddRef)) {}
 
 CommandStream::~CommandStream() {
@@ -90,14 +108,21 @@ void CommandStream::submit(Error::Kind kind) {
   for (const Hooks& hook : hooks) hook.after();
 }
 
-void CommandStream::wait(native::SubmissionIndex submission, const std::function<bool()>& done) {
+void CommandStream::wait(native::SubmissionIndex submission, const std::function<bool()>& done,
+                         const Checkpoint& checkpoint) {
   // Waking from a sleep takes about 0.3 ms, so only a wait a hundred times as long may sleep. A
   // software adapter needs the core.
   using namespace std::chrono_literals;
   const auto spin_until = std::chrono::steady_clock::now() + (device_.is_software() ? 0ms : 30ms);
   device_.check();
   while (!done()) {
-    if (std::chrono::steady_clock::now() >= spin_until) {
+    const bool may_sleep = std::chrono::steady_clock::now() >= spin_until;
+    if (checkpoint) {
+      const Unlocked unlocked(device_);
+      if (may_sleep) std::this_thread::sleep_for(100us);
+      checkpoint();
+    }
+    if (may_sleep && !checkpoint) {
       native::wait_for(device_.handle(), submission);
     } else {
       native::poll(device_.handle(), last_submission_);
@@ -107,13 +132,20 @@ void CommandStream::wait(native::SubmissionIndex submission, const std::function
   device_.check();
 }
 
-bool CommandStream::has_finished() const {
-  return native::has_finished(device_.handle(), device_.queue(), last_submission_);
-}
-
-void CommandStream::finish() {
+// wgpu-native's poll should tell whether the queue is empty, but says so while work is running.
+void CommandStream::finish(const Checkpoint& checkpoint) {
   submit();
-  wait(last_submission_, [&] { return has_finished(); });
+  using Flag = std::shared_ptr<std::atomic<bool>>;  // The callback may outlive a wait that throws.
+  const auto on_done = [](WGPUQueueWorkDoneStatus, WGPUStringView, void* flag, void*) {
+    **std::unique_ptr<Flag>(static_cast<Flag*>(flag)) = true;
+  };
+  const Flag finished = std::make_shared<std::atomic<bool>>(false);
+  device_.check();
+  wgpuQueueOnSubmittedWorkDone(device_.queue(), {.mode = WGPUCallbackMode_AllowSpontaneous,
+                                                 .callback = on_done,
+                                                 .userdata1 = new Flag(finished)});
+  native::poll(device_.handle(), last_submission_);
+  wait(last_submission_, [&] { return finished->load(); }, checkpoint);
 }
 
 }  // namespace wgk::gpu

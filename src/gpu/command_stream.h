@@ -20,9 +20,9 @@ struct Address {
 /// dozens of dispatches. Not thread-safe.
 class CommandStream {
  public:
-  explicit CommandStream(const Device& device) : device_(device) {}
+  explicit CommandStream(Device& device) : device_(device) {}
   /// Records into an application's encoder, and never submits.
-  CommandStream(const Device& device, WGPUCommandEncoder lent);
+  CommandStream(Device& device, WGPUCommandEncoder lent);
   ~CommandStream();
   CommandStream(const CommandStream&) = delete;
   CommandStream& operator=(const CommandStream&) = delete;
@@ -49,14 +49,13 @@ class CommandStream {
 
   [[nodiscard]] native::SubmissionIndex last_submission() const { return last_submission_; }
 
-  /// Waits until `done` is true, which must be so soon after `submission` has finished.
-  void wait(native::SubmissionIndex submission, const std::function<bool()>& done);
-
-  /// Whether all that was submitted has run.
-  [[nodiscard]] bool has_finished() const;
+  /// Waits until `done` is true, which must be so soon after `submission` has finished. With a
+  /// checkpoint, the caller must have locked the device once, and other threads get it meanwhile.
+  void wait(native::SubmissionIndex submission, const std::function<bool()>& done,
+            const Checkpoint& checkpoint = {});
 
   /// Submits, then waits for everything.
-  void finish();
+  void finish(const Checkpoint& checkpoint = {});
 
  private:
   struct Hooks {
@@ -68,7 +67,7 @@ class CommandStream {
   WGPUCommandEncoder encoder();
   void begin_pass(const WGPUPassTimestampWrites* timestamps);
 
-  const Device& device_;
+  Device& device_;
   bool is_lent_ = false;
   Handle<WGPUCommandEncoder> encoder_;
   Handle<WGPUComputePassEncoder> pass_;

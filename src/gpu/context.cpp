@@ -2,23 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <deque>
 #include <mutex>
-#include <optional>
 #include <utility>
 
 #include "core/fail.h"
-#include "core/shape.h"
-#include "gpu/bind_group_cache.h"
-#include "gpu/buffer_pool.h"
-#include "gpu/command_stream.h"
-#include "gpu/device.h"
-#include "gpu/lending.h"
-#include "gpu/pipeline_cache.h"
-#include "gpu/program.h"
-#include "gpu/recording.h"
-#include "gpu/staging.h"
-#include "gpu/timer.h"
+#include "gpu/context_state.h"
 
 namespace wgk::gpu {
 namespace {
@@ -36,10 +24,6 @@ Address address_of(const BufferView& view) {
   return {view.buffer->handle.get(), view.offset_bytes};
 }
 
-std::uint64_t whole_binding(std::uint64_t size_bytes) {
-  return std::max<std::uint64_t>(round_up<std::uint64_t>(size_bytes, 4), 4);
-}
-
 void require_room(const BufferView& view, std::uint64_t size_bytes) {
   if (size_bytes > view.size_bytes) {
     fail("cannot copy {} bytes: the buffer has {}", size_bytes, view.size_bytes);
@@ -48,116 +32,67 @@ void require_room(const BufferView& view, std::uint64_t size_bytes) {
 
 }  // namespace
 
-/// Buffers and programs share this, so they may outlive the Context.
-struct Context::State : std::enable_shared_from_this<State> {
-  explicit State(const ContextOptions& options) : device(options) {}
-
-  Device device;
-  PipelineCache pipelines{device};
-
-  // The device's lock guards all that follows. It nests, as a buffer may be released in any call.
-  CommandStream stream{device};
-  std::optional<LentEncoder> lent;
-  Staging staging{device, stream};
-  Timer timer{device, stream, staging};
-  BindGroupCache bind_groups{device};
-  std::function<void(std::uint64_t)> forget = [this](std::uint64_t id) {
-    bind_groups.forget_buffer(id);
+BufferView Context::State::allocate(BufferPool& source, std::uint64_t size_bytes) {
+  size_bytes = whole_binding(size_bytes);
+  std::unique_ptr<Buffer> buffer;
+  try {
+    buffer = source.take(size_bytes);
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::out_of_memory) throw;
+    pool.trim(0);
+    zeroed_pool.trim(0);
+    stream.finish();  // Pending work holds on to dropped buffers.
+    buffer = source.take(size_bytes);
+  }
+  const auto give_back = [state = shared_from_this(), &source](Buffer* released) {
+    const std::scoped_lock lock(state->device);
+    source.give_back(std::unique_ptr<Buffer>(released));
   };
-  BufferPool pool{device, forget};
-  /// Only for scratch that stays zero. A new buffer is zero too, so none needs clearing.
-  BufferPool zeroed_pool{device, forget, 32 << 20};
-  bool timing = false;
-  /// The latest submissions of replays that have a checkpoint, oldest first.
-  std::deque<native::SubmissionIndex> paced_submissions;
+  return {{buffer.release(), give_back}, 0, size_bytes};
+}
 
-  [[nodiscard]] bool is_recording() const {
-    return lent && lent->thread == std::this_thread::get_id();
-  }
-
-  /// Where this thread's commands on `buffers` go.
-  CommandStream& stream_for(std::span<const BufferView> buffers) {
-    if (!is_recording()) return stream;
-    lent->hold(buffers);
-    return lent->stream;
-  }
-
-  void refuse_while_recording(std::string_view action) const {
-    if (!is_recording()) return;
-    fail("cannot {} while recording into an encoder, since that work has not run yet", action);
-  }
-
-  /// Threads make programs at the same time, but a lent device has one stack of error scopes.
-  std::unique_lock<Device> lock_if_lent() {
-    return device.is_lent() ? std::unique_lock(device) : std::unique_lock<Device>();
-  }
-
-  /// The caller has locked the device.
-  BufferView allocate(BufferPool& source, std::uint64_t size_bytes) {
-    size_bytes = whole_binding(size_bytes);
-    std::unique_ptr<Buffer> buffer;
-    try {
-      buffer = source.take(size_bytes);
-    } catch (const Error& error) {
-      if (error.kind() != Error::Kind::out_of_memory) throw;
-      pool.trim(0);
-      zeroed_pool.trim(0);
-      stream.finish();  // Pending work holds on to dropped buffers.
-      buffer = source.take(size_bytes);
-    }
-    const auto give_back = [state = shared_from_this(), &source](Buffer* released) {
-      const std::scoped_lock lock(state->device);
-      source.give_back(std::unique_ptr<Buffer>(released));
-    };
-    return {{buffer.release(), give_back}, 0, size_bytes};
-  }
-
-  /// The caller has locked the device.
-  void enqueue(Program& program, std::span<const BufferView> slots, const BindGroups& groups,
-               bool alone) {
-    const plan::Plan& plan = program.plan();
-    CommandStream& commands = stream_for(slots);
-    if (alone) commands.submit();
-    for (std::size_t slot = 0; slot < slots.size(); ++slot) {
-      if (plan.slots[slot].zero_init && !plan.slots[slot].stays_zero) {
-        commands.clear(address_of(slots[slot]), plan.slots[slot].size_bytes);
-      }
-    }
-    for (std::size_t index = 0; index < plan.passes.size(); ++index) {
-      const plan::Pass& pass = plan.passes[index];
-      commands.dispatch(program.pipeline(index), groups[index].get(), pass.workgroups);
-      const bool due =
-          pass.submit_after || commands.pending_dispatches() >= dispatches_per_submission;
-      if (due && !alone && !timing) commands.submit();
-    }
-    if (alone) {
-      at_place(plan.operator_id, [&] { commands.submit(Error::Kind::invalid_input); });
-      program.note_run();
+void Context::State::enqueue(Program& program, std::span<const BufferView> slots,
+                             const BindGroups& groups, bool alone) {
+  const plan::Plan& plan = program.plan();
+  CommandStream& commands = stream_for(slots);
+  if (alone) commands.submit();
+  for (std::size_t slot = 0; slot < slots.size(); ++slot) {
+    if (plan.slots[slot].zero_init && !plan.slots[slot].stays_zero) {
+      commands.clear(address_of(slots[slot]), plan.slots[slot].size_bytes);
     }
   }
-
-  /// The caller has locked the device.
-  void enqueue(Recording::Call& call, std::span<const BufferView> buffers) {
-    const OpenSlots lent(call, buffers);
-    if (!call.program) {
-      stream_for(call.slots)
-          .copy(address_of(call.slots[0]), address_of(call.slots[1]), call.copied_bytes);
-      return;
-    }
-    Program& program = *call.program;
-    enqueue(program, call.slots,
-            call.open_slots.empty() ? call.groups : bind_groups.get(program, call.slots),
-            !program.has_run() && !program.plan().builtin);
+  for (std::size_t index = 0; index < plan.passes.size(); ++index) {
+    const plan::Pass& pass = plan.passes[index];
+    commands.dispatch(program.pipeline(index), groups[index].get(), pass.workgroups);
+    const bool due =
+        pass.submit_after || commands.pending_dispatches() >= dispatches_per_submission;
+    if (due && !alone && !timing) commands.submit();
   }
-
-  /// The caller has locked the device.
-  void keep_pace() {
-    paced_submissions.push_back(stream.last_submission());
-    if (paced_submissions.size() <= max_submissions_ahead) return;
-    native::wait_for(device.handle(), paced_submissions.front());
-    paced_submissions.pop_front();
+  if (alone) {
+    at_place(plan.operator_id, [&] { commands.submit(Error::Kind::invalid_input); });
+    program.note_run();
   }
-};
+}
+
+void Context::State::enqueue(Recording::Call& call, std::span<const BufferView> buffers) {
+  const OpenSlots supplied(call, buffers);
+  if (!call.program) {
+    stream_for(call.slots)
+        .copy(address_of(call.slots[0]), address_of(call.slots[1]), call.copied_bytes);
+    return;
+  }
+  Program& program = *call.program;
+  enqueue(program, call.slots,
+          call.open_slots.empty() ? call.groups : bind_groups.get(program, call.slots),
+          !program.has_run() && !program.plan().builtin);
+}
+
+void Context::State::keep_pace() {
+  paced_submissions.push_back(stream.last_submission());
+  if (paced_submissions.size() <= max_submissions_ahead) return;
+  native::wait_for(device.handle(), paced_submissions.front());
+  paced_submissions.pop_front();
+}
 
 Context::Context(const ContextOptions& options) : state_(std::make_shared<State>(options)) {}
 
@@ -190,23 +125,6 @@ BufferView Context::allocate_zeroed(std::uint64_t size_bytes) {
   return state_->allocate(state_->zeroed_pool, size_bytes);
 }
 
-BufferView Context::borrow(WGPUBuffer buffer, std::uint64_t offset_bytes,
-                           std::uint64_t size_bytes) {
-  size_bytes = whole_binding(size_bytes);
-  require_bindable(buffer, offset_bytes, size_bytes, profile().limits);
-  const std::scoped_lock lock(state_->device);
-  const auto forget = [state = state_](const Buffer* released) {
-    const std::scoped_lock lock(state->device);
-    state->forget(released->id);
-    delete released;
-  };
-  auto* const borrowed = new Buffer{.handle = share(buffer, wgpuBufferAddRef),
-                                    .id = state_->device.new_buffer_id(),
-                                    .capacity_bytes = wgpuBufferGetSize(buffer),
-                                    .is_lent = true};
-  return {{borrowed, forget}, offset_bytes, size_bytes};
-}
-
 void Context::release_idle_buffers() {
   const std::scoped_lock lock(state_->device);
   state_->pool.trim(0);
@@ -218,16 +136,25 @@ void Context::write(const BufferView& destination, std::span<const std::byte> by
   const std::scoped_lock lock(state_->device);
   // An upload goes by wgk's own queue, so it would overtake what is recorded.
   if (state_->is_recording() && state_->lent->held->contains(destination.buffer)) {
-    state_->refuse_while_recording("change a tensor that is in use");
+    fail_while_recording("change a tensor that is in use");
   }
   state_->staging.write(address_of(destination), bytes);
 }
 
 void Context::read(const BufferView& source, std::span<std::byte> bytes) {
-  require_room(source, bytes.size());
+  read(std::array{Readback{source, bytes}});
+}
+
+void Context::read(std::span<const Readback> readbacks, const Checkpoint& checkpoint) {
+  std::vector<Staging::Range> ranges;
+  ranges.reserve(readbacks.size());
+  for (const auto& [source, bytes] : readbacks) {
+    require_room(source, bytes.size());
+    ranges.push_back({address_of(source), bytes});
+  }
   const std::scoped_lock lock(state_->device);
-  state_->refuse_while_recording("read a tensor");
-  state_->staging.read(address_of(source), bytes);
+  if (state_->is_recording()) fail_while_recording("read a tensor");
+  state_->staging.read(ranges, checkpoint);
 }
 
 void Context::copy(const BufferView& source, const BufferView& destination) {
@@ -286,7 +213,7 @@ std::shared_ptr<Recording> Context::record(std::span<const ListedCall> calls,
 }
 
 void Context::replay(Recording& recording, std::span<const BufferView> buffers,
-                     const std::function<void()>& checkpoint) {
+                     const Checkpoint& checkpoint) {
   std::unique_lock lock(state_->device);
   CommandStream& stream = state_->stream_for({});
   state_->device.check();
@@ -317,43 +244,15 @@ void Context::replay(Recording& recording, std::span<const BufferView> buffers,
   recording.has_run = true;
 }
 
-std::shared_ptr<const void> Context::record_into(WGPUCommandEncoder encoder,
-                                                 const std::function<void()>& work) {
-  std::unique_lock lock(state_->device);
-  if (state_->lent) fail("this Device is already recording into an encoder");
-  const std::shared_ptr<const void> held = state_->lent.emplace(state_->device, encoder).held;
-  lock.unlock();  // `work` may wait for threads that compile.
-  try {
-    work();
-  } catch (...) {
-    lock.lock();
-    state_->lent.reset();
-    throw;
-  }
-  lock.lock();
-  state_->lent.reset();
-  state_->stream.submit();
-  state_->device.check(Error::Kind::invalid_input);
-  return held;
-}
-
 void Context::submit() {
   const std::scoped_lock lock(state_->device);
   state_->stream.submit();
 }
 
-bool Context::is_idle() {
+void Context::wait(const Checkpoint& checkpoint) {
   const std::scoped_lock lock(state_->device);
-  state_->stream.submit();
-  const bool has_finished = state_->stream.has_finished();
-  state_->device.check();
-  return has_finished;
-}
-
-void Context::wait() {
-  const std::scoped_lock lock(state_->device);
-  state_->refuse_while_recording("wait");
-  state_->stream.finish();
+  if (state_->is_recording()) fail_while_recording("wait");
+  state_->stream.finish(checkpoint);
 }
 
 double Context::time(const std::function<void()>& enqueue) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "gpu/buffer.h"
@@ -29,6 +30,9 @@ struct AdapterFacts {
 /// Best first. Empty if there is no driver.
 [[nodiscard]] std::vector<AdapterFacts> list_adapters();
 
+/// The one that ContextOptions::adapter would open. Throws Error if there is none.
+[[nodiscard]] Adapter find_adapter(std::string_view wanted);
+
 struct ContextOptions {
   std::string adapter{};  ///< As in DeviceOptions.
   /// Features to go without, in WebGPU's spelling.
@@ -47,6 +51,15 @@ struct Counters {
   std::uint64_t bind_groups_created = 0;
   std::uint64_t live_bytes = 0;    ///< In buffers that are in use.
   std::uint64_t pooled_bytes = 0;  ///< In buffers kept for reuse.
+};
+
+/// Called again and again while the host waits for the GPU, with the device unlocked. It may throw,
+/// which ends the wait and leaves the work running.
+using Checkpoint = std::function<void()>;
+
+struct Readback {
+  BufferView source;
+  std::span<std::byte> bytes;
 };
 
 /// A plan with its pipelines compiled and its uniforms uploaded.
@@ -91,6 +104,8 @@ class Context {
   void write(const BufferView& destination, std::span<const std::byte> bytes);
   /// Waits for earlier work, then copies from the start of `source`.
   void read(const BufferView& source, std::span<std::byte> bytes);
+  /// The same for several buffers, with one wait.
+  void read(std::span<const Readback> readbacks, const Checkpoint& checkpoint = {});
   /// Copies all of `source` to the start of `destination`, which must be another buffer.
   void copy(const BufferView& source, const BufferView& destination);
   void clear(const BufferView& destination);
@@ -108,7 +123,7 @@ class Context {
   /// Queues the calls. If `checkpoint` is set, it is called between submissions and may throw, and
   /// the host stays only a few submissions ahead of the GPU, so that little is left to finish.
   void replay(Recording& recording, std::span<const BufferView> buffers,
-              const std::function<void()>& checkpoint = {});
+              const Checkpoint& checkpoint = {});
 
   /// Puts what `work` queues on this thread into `encoder`, uploads aside. The result holds the
   /// buffers that those commands use.
@@ -117,9 +132,7 @@ class Context {
 
   /// Starts the queued work.
   void submit();
-  /// Starts the queued work, and says whether it has finished.
-  [[nodiscard]] bool is_idle();
-  void wait();
+  void wait(const Checkpoint& checkpoint = {});
 
   /// The GPU's time in seconds for the calls to `run` that `enqueue` makes, submitted as one batch.
   /// Without the timestamp-query feature it is the host's time from submission to completion.

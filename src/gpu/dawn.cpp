@@ -86,12 +86,10 @@ std::string with_zeroed_memory(std::string_view source) {
 }
 
 /// A submission's index is the id of a future that follows it, and 0 comes before the first.
-bool finishes_within(SubmissionIndex submission, std::uint64_t nanoseconds) {
+void wait_at_most(SubmissionIndex submission, std::uint64_t nanoseconds) {
   WGPUFutureWaitInfo wait{.future = {submission}};
-  const bool finished = submission == 0 || wgpuInstanceWaitAny(instance(), 1, &wait, nanoseconds) !=
-                                               WGPUWaitStatus_TimedOut;
+  if (submission != 0) wgpuInstanceWaitAny(instance(), 1, &wait, nanoseconds);
   wgpuInstanceProcessEvents(instance());
-  return finished;
 }
 
 }  // namespace
@@ -216,15 +214,11 @@ SubmissionIndex submit(WGPUQueue queue, WGPUCommandBuffer commands) {
 }
 
 void poll(WGPUDevice /*device*/, SubmissionIndex last) {
-  finishes_within(last, 0);
-}
-
-bool has_finished(WGPUDevice /*device*/, WGPUQueue /*queue*/, SubmissionIndex last) {
-  return finishes_within(last, 0);
+  wait_at_most(last, 0);
 }
 
 void wait_for(WGPUDevice /*device*/, SubmissionIndex submission) {
-  finishes_within(submission, std::numeric_limits<std::uint64_t>::max());
+  wait_at_most(submission, std::numeric_limits<std::uint64_t>::max());
 }
 
 double timestamp_period_seconds(WGPUQueue /*queue*/) {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <set>
 #include <span>
+#include <string_view>
 #include <thread>
 
 #include "gpu/buffer.h"
@@ -11,9 +12,8 @@
 // What an application lends to wgk.
 namespace wgk::gpu {
 
-/// Throws Error unless a kernel could bind this range, and wgk could read it back.
-void require_bindable(WGPUBuffer buffer, std::uint64_t offset_bytes, std::uint64_t size_bytes,
-                      const plan::Limits& limits);
+/// `action` needs work that is only recorded to have run.
+[[noreturn]] void fail_while_recording(std::string_view action);
 
 /// An application's command encoder, which takes one thread's work for a while.
 ///
@@ -22,7 +22,7 @@ void require_bindable(WGPUBuffer buffer, std::uint64_t offset_bytes, std::uint64
 struct LentEncoder {
   using Buffers = std::set<std::shared_ptr<Buffer>>;
 
-  LentEncoder(const Device& device, WGPUCommandEncoder encoder) : stream(device, encoder) {}
+  LentEncoder(Device& device, WGPUCommandEncoder encoder) : stream(device, encoder) {}
 
   void hold(std::span<const BufferView> views) const {
     for (const BufferView& view : views) held->insert(view.buffer);

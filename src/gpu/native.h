@@ -59,9 +59,6 @@ SubmissionIndex submit(WGPUQueue queue, WGPUCommandBuffer commands);
 /// Runs the callbacks of finished work. `last` is the latest submission.
 void poll(WGPUDevice device, SubmissionIndex last);
 
-/// The same, and says whether all the queue's work is finished.
-[[nodiscard]] bool has_finished(WGPUDevice device, WGPUQueue queue, SubmissionIndex last);
-
 /// Sleeps until a submission is finished, then runs callbacks.
 void wait_for(WGPUDevice device, SubmissionIndex submission);
 

@@ -28,6 +28,35 @@ std::span<std::byte> touch_some_pages(std::span<std::byte> memory) {
   return memory.subspan(size);
 }
 
+/// The ranges that travel in one chunk, where each starts on a word.
+using Piece = std::vector<Staging::Range>;
+
+std::size_t staged_bytes(std::span<const Staging::Range> ranges) {
+  std::size_t total = 0;
+  for (const Staging::Range& range : ranges) total += whole_words(range.bytes.size());
+  return total;
+}
+
+std::vector<Piece> cut_into_pieces(std::span<const Staging::Range> ranges) {
+  const std::size_t longest_piece = piece_bytes(staged_bytes(ranges));
+  std::vector<Piece> pieces;
+  std::size_t room = 0;
+  for (Staging::Range rest : ranges) {
+    while (!rest.bytes.empty()) {
+      if (room == 0) {
+        pieces.emplace_back();
+        room = longest_piece;
+      }
+      const std::size_t size = std::min(room, rest.bytes.size());
+      pieces.back().push_back({rest.source, rest.bytes.first(size)});
+      room -= whole_words(size);
+      rest.source.offset_bytes += size;
+      rest.bytes = rest.bytes.subspan(size);
+    }
+  }
+  return pieces;
+}
+
 }  // namespace
 
 void Staging::begin_mapping(Chunk& chunk, WGPUMapMode mode, std::size_t size_bytes) {
@@ -44,12 +73,14 @@ void Staging::begin_mapping(Chunk& chunk, WGPUMapMode mode, std::size_t size_byt
                       .userdata1 = new Shared(chunk.mapping)});
 }
 
-void Staging::await_mapping(const Chunk& chunk, std::span<std::byte> destination) {
-  stream_.wait(chunk.last_use, [&] {
+void Staging::await_mapping(const Chunk& chunk, std::span<std::byte> destination,
+                            const Checkpoint& checkpoint) {
+  const auto is_settled = [&] {
     if (*chunk.mapping != Mapping::pending) return true;
     destination = touch_some_pages(destination);
     return false;
-  });
+  };
+  stream_.wait(chunk.last_use, is_settled, checkpoint);
   // Asking for the range of an unmapped buffer would abort the process.
   if (*chunk.mapping != Mapping::mapped)
     fail(Error::Kind::device, "a transfer to or from the GPU failed");
@@ -102,37 +133,46 @@ void Staging::write(Address destination, std::span<const std::byte> bytes) {
   }
 }
 
-void Staging::begin_readback(Chunk& chunk, Address source, std::size_t size_bytes) {
+void Staging::begin_readback(Chunk& chunk, std::span<const Range> piece) {
   if (!chunk.buffer) {
     chunk.buffer =
         device_.create_buffer(chunk_bytes, WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst);
   }
   unmap(chunk);
-  stream_.copy(source, {chunk.buffer.get(), 0}, whole_words(size_bytes));
+  Address staged{chunk.buffer.get(), 0};
+  for (const auto& [source, bytes] : piece) {
+    stream_.copy(source, staged, whole_words(bytes.size()));
+    staged.offset_bytes += whole_words(bytes.size());
+  }
   stream_.submit();
-  begin_mapping(chunk, WGPUMapMode_Read, whole_words(size_bytes));
+  begin_mapping(chunk, WGPUMapMode_Read, staged.offset_bytes);
 }
 
-void Staging::read(Address source, std::span<std::byte> bytes) {
-  const std::size_t piece = piece_bytes(bytes.size());
-  const std::size_t piece_count = ceil_div(bytes.size(), piece);
-  const auto size_of = [&](std::size_t index) {
-    return std::min(piece, bytes.size() - index * piece);
-  };
+void Staging::read(std::span<const Range> ranges, const Checkpoint& checkpoint) {
+  const std::vector<Piece> pieces = cut_into_pieces(ranges);
+  if (pieces.empty()) return;
+  const std::span<std::byte> largest =
+      std::ranges::max(ranges, {}, [](const Range& range) { return range.bytes.size(); }).bytes;
+  // A read that throws drops its chunks, since their mappings may still be pending.
+  if (idle_readbacks_.empty()) idle_readbacks_.emplace_back();
+  Chunks chunks = std::move(idle_readbacks_.back());
+  idle_readbacks_.pop_back();
 
   std::size_t begun = 0;
-  for (std::size_t index = 0; index < piece_count; ++index) {
-    for (; begun < std::min(piece_count, index + readbacks_.size()); ++begun) {
-      begin_readback(readbacks_.at(begun % readbacks_.size()),
-                     {source.buffer, source.offset_bytes + begun * piece}, size_of(begun));
+  for (std::size_t index = 0; index < pieces.size(); ++index) {
+    for (; begun < std::min(pieces.size(), index + chunks.size()); ++begun) {
+      begin_readback(chunks.at(begun % chunks.size()), pieces[begun]);
     }
-    const Chunk& chunk = readbacks_.at(index % readbacks_.size());
-    await_mapping(chunk, index == 0 ? bytes : std::span<std::byte>());
-    const void* const memory =
-        wgpuBufferGetConstMappedRange(chunk.buffer.get(), 0, whole_words(size_of(index)));
-    copier_.copy(bytes.data() + index * piece, static_cast<const std::byte*>(memory),
-                 size_of(index));
+    const Chunk& chunk = chunks.at(index % chunks.size());
+    await_mapping(chunk, index == 0 ? largest : std::span<std::byte>(), checkpoint);
+    const auto* staged = static_cast<const std::byte*>(
+        wgpuBufferGetConstMappedRange(chunk.buffer.get(), 0, staged_bytes(pieces[index])));
+    for (const auto& [source, bytes] : pieces[index]) {
+      copier_.copy(bytes.data(), staged, bytes.size());
+      staged += whole_words(bytes.size());
+    }
   }
+  idle_readbacks_.push_back(std::move(chunks));
 }
 
 }  // namespace wgk::gpu

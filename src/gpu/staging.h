@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "gpu/command_stream.h"
 #include "gpu/parallel_copy.h"
@@ -25,7 +26,14 @@ class Staging {
 
   /// Pads to a multiple of 4 bytes with zeros.
   void write(Address destination, std::span<const std::byte> bytes);
-  void read(Address source, std::span<std::byte> bytes);
+
+  struct Range {
+    Address source;
+    std::span<std::byte> bytes;
+  };
+
+  /// Small ranges share a chunk, and so a round trip. `checkpoint` is as for CommandStream::wait.
+  void read(std::span<const Range> ranges, const Checkpoint& checkpoint = {});
 
  private:
   enum class Mapping { unmapped, pending, mapped };
@@ -37,20 +45,24 @@ class Staging {
     native::SubmissionIndex last_use = 0;
   };
 
+  using Chunks = std::array<Chunk, chunks_each_way>;
+
   void begin_mapping(Chunk& chunk, WGPUMapMode mode, std::size_t size_bytes);
   /// `destination` is memory that is about to be overwritten.
-  void await_mapping(const Chunk& chunk, std::span<std::byte> destination = {});
+  void await_mapping(const Chunk& chunk, std::span<std::byte> destination = {},
+                     const Checkpoint& checkpoint = {});
   static void unmap(Chunk& chunk);
 
   /// Makes the next upload chunk the open one, until the next submission.
   void open_upload_chunk();
-  void begin_readback(Chunk& chunk, Address source, std::size_t size_bytes);
+  void begin_readback(Chunk& chunk, std::span<const Range> piece);
 
   Device& device_;
   CommandStream& stream_;
   ParallelCopy copier_;
-  std::array<Chunk, chunks_each_way> uploads_;
-  std::array<Chunk, chunks_each_way> readbacks_;
+  Chunks uploads_;
+  /// A read takes a set for itself, since another may begin at its checkpoint.
+  std::vector<Chunks> idle_readbacks_;
   std::size_t upload_index_ = 0;
   std::span<std::byte> upload_room_;  ///< What is left of the open chunk; empty if none is open.
 };

@@ -20,7 +20,8 @@ double Timer::seconds(const std::function<void()>& record) {
   record();
   stream_.write_end_time(queries_.get());
   stream_.resolve_timestamps(queries_.get(), 2, resolved_.get());
-  staging_.read({resolved_.get(), 0}, std::as_writable_bytes(std::span(ticks)));
+  const Staging::Range range{{resolved_.get(), 0}, std::as_writable_bytes(std::span(ticks))};
+  staging_.read({&range, 1});
   return static_cast<double>(ticks[1] - ticks[0]) *
          native::timestamp_period_seconds(device_.queue());
 }

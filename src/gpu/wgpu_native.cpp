@@ -1,7 +1,5 @@
 #include <algorithm>
-#include <atomic>
 #include <charconv>
-#include <memory>
 
 #include <fmt/ranges.h>
 #include <wgpu.h>
@@ -127,20 +125,6 @@ SubmissionIndex submit(WGPUQueue queue, WGPUCommandBuffer commands) {
 
 void poll(WGPUDevice device, SubmissionIndex /*last*/) {
   wgpuDevicePoll(device, 0, nullptr);
-}
-
-// wgpuDevicePoll should tell, but says yes while work is still running.
-bool has_finished(WGPUDevice device, WGPUQueue queue, SubmissionIndex last) {
-  using Flag = std::shared_ptr<std::atomic<bool>>;  // The callback may come much later.
-  const auto on_done = [](WGPUQueueWorkDoneStatus, WGPUStringView, void* flag, void*) {
-    **std::unique_ptr<Flag>(static_cast<Flag*>(flag)) = true;
-  };
-  const Flag finished = std::make_shared<std::atomic<bool>>(false);
-  wgpuQueueOnSubmittedWorkDone(queue, {.mode = WGPUCallbackMode_AllowSpontaneous,
-                                       .callback = on_done,
-                                       .userdata1 = new Flag(finished)});
-  poll(device, last);
-  return *finished;
 }
 
 void wait_for(WGPUDevice device, SubmissionIndex submission) {

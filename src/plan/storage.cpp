@@ -63,9 +63,7 @@ void store_as(const HostTensor& tensor, bool saturating, const WriteBytes& write
 }
 
 template <typename Word>
-void load_as(const ReadBytes& read, HostTensor& tensor) {
-  HostTensor words(dtype_of<Word>(), tensor.shape());
-  read(words.bytes());
+void load_as(const HostTensor& words, HostTensor& tensor) {
   with_host_type(tensor.dtype(), [&]<typename Element>(Element) {
     std::ranges::transform(words.elements<Word>(), tensor.elements<Element>().begin(),
                            [](Word word) { return static_cast<Element>(word); });
@@ -89,12 +87,22 @@ void store(const HostTensor& tensor, const Storage& storage, const WriteBytes& w
 }
 
 void load(const ReadBytes& read, const Storage& storage, HostTensor& tensor) {
-  if (has_same_bytes(tensor.dtype(), storage)) {
-    read(tensor.bytes());
-  } else if (is_signed(storage)) {
-    load_as<std::int32_t>(read, tensor);
+  HostTensor stored = begin_load(storage, tensor);
+  read(stored.bytes());
+  finish_load(stored, tensor);
+}
+
+HostTensor begin_load(const Storage& storage, HostTensor& tensor) {
+  if (has_same_bytes(tensor.dtype(), storage)) return tensor;
+  return {is_signed(storage) ? DType::int32 : DType::uint32, tensor.shape()};
+}
+
+void finish_load(const HostTensor& stored, HostTensor& tensor) {
+  if (stored.dtype() == tensor.dtype()) return;
+  if (stored.dtype() == DType::int32) {
+    load_as<std::int32_t>(stored, tensor);
   } else {
-    load_as<std::uint32_t>(read, tensor);
+    load_as<std::uint32_t>(stored, tensor);
   }
 }
 

@@ -21,4 +21,8 @@ void store(const HostTensor& tensor, const Storage& storage, const WriteBytes& w
 /// The reverse, into `tensor`, whose dtype is the logical one or `storage.dtype`.
 void load(const ReadBytes& read, const Storage& storage, HostTensor& tensor);
 
+/// `load` in two steps. The first gives what to read the bytes into, which may share `tensor`.
+[[nodiscard]] HostTensor begin_load(const Storage& storage, HostTensor& tensor);
+void finish_load(const HostTensor& stored, HostTensor& tensor);
+
 }  // namespace wgk::plan

@@ -61,6 +61,21 @@ gpu::BufferView DeviceTensor::exposed(const Tensor& tensor) {
   return view;
 }
 
+std::vector<HostTensor> DeviceTensor::read_together(std::span<const Tensor> tensors,
+                                                    const gpu::Checkpoint& checkpoint) {
+  if (tensors.empty()) return {};
+  Session& session = *tensors.front().state_->session_;
+  std::vector<HostTensor> results;
+  std::vector<Download> downloads;
+  for (const Tensor& tensor : tensors) {
+    const DeviceTensor& state = *of(tensor, session);
+    downloads.push_back(
+        {state.view(), state.storage_, results.emplace_back(state.dtype_, state.shape_)});
+  }
+  download(session.context(), downloads, checkpoint);
+  return results;
+}
+
 bool DeviceTensor::is_lent() const {
   return view().buffer->is_lent;
 }

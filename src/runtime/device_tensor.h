@@ -3,9 +3,10 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <vector>
 
-#include "gpu/buffer.h"
+#include "gpu/context.h"
 #include "plan/plan.h"
 #include "wgk/host_tensor.h"
 #include "wgk/tensor.h"
@@ -46,6 +47,10 @@ class DeviceTensor {
 
   /// The elements in their usual storage, for work that wgk does not queue itself.
   [[nodiscard]] static gpu::BufferView exposed(const Tensor& tensor);
+
+  /// Reads tensors of one device back with one wait.
+  [[nodiscard]] static std::vector<HostTensor> read_together(
+      std::span<const Tensor> tensors, const gpu::Checkpoint& checkpoint = {});
 
   [[nodiscard]] const Session& session() const { return *session_; }
   /// Logical.

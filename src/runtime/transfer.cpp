@@ -1,5 +1,7 @@
 #include "runtime/transfer.h"
 
+#include <vector>
+
 #include "plan/storage.h"
 
 namespace wgk::runtime {
@@ -12,6 +14,19 @@ void upload(gpu::Context& context, const HostTensor& tensor, const plan::Storage
 void download(gpu::Context& context, const gpu::BufferView& source, const plan::Storage& storage,
               HostTensor& tensor) {
   plan::load([&](auto bytes) { context.read(source, bytes); }, storage, tensor);
+}
+
+void download(gpu::Context& context, std::span<Download> downloads,
+              const gpu::Checkpoint& checkpoint) {
+  std::vector<HostTensor> stored;
+  std::vector<gpu::Readback> readbacks;
+  for (auto& [source, storage, tensor] : downloads) {
+    readbacks.push_back({source, stored.emplace_back(plan::begin_load(storage, tensor)).bytes()});
+  }
+  context.read(readbacks, checkpoint);
+  for (std::size_t index = 0; index < downloads.size(); ++index) {
+    plan::finish_load(stored[index], downloads[index].tensor);
+  }
 }
 
 }  // namespace wgk::runtime

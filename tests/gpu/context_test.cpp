@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <atomic>
+#include <deque>
 #include <fstream>
 #include <numeric>
 #include <random>
+#include <thread>
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -66,6 +68,55 @@ TEST(Transfers, KeepEveryByteAroundEachChunkBoundary) {
     context.read(view, read);
     EXPECT_TRUE(read == bytes) << bytes.size() << " bytes";
   }
+}
+
+TEST(Transfers, OneReadFillsSeveralRangesOfAnySize) {
+  Context context;
+  std::mt19937 random(2);
+  std::deque<std::vector<std::byte>> written;
+  std::deque<std::vector<std::byte>> read;
+  std::vector<Readback> readbacks;
+  for (const std::size_t size :
+       std::initializer_list<std::size_t>{1, 0, 6, 2 * mib - 13, 3, 3 * mib + 1, 2}) {
+    readbacks.push_back({context.allocate(size), read.emplace_back(size)});
+    context.write(readbacks.back().source, written.emplace_back(random_bytes(size, random)));
+  }
+
+  context.read(readbacks);
+
+  EXPECT_TRUE(read == written);
+}
+
+TEST(Transfers, ACheckpointMayReadOnAnotherThreadOrEndTheWait) {
+  Context context;
+  const BufferView ones = context.allocate(4);
+  const BufferView twos = context.allocate(4);
+  const auto word_of = [&](const BufferView& view, const Checkpoint& checkpoint = {}) {
+    std::array<std::uint32_t, 1> word{};
+    context.read(std::array{Readback{view, std::as_writable_bytes(std::span(word))}}, checkpoint);
+    return word[0];
+  };
+  const std::array<std::uint32_t, 2> words{1, 2};
+  context.write(ones, std::as_bytes(std::span(words).first(1)));
+  context.write(twos, std::as_bytes(std::span(words).last(1)));
+  const BufferView large = context.allocate(64 * mib);
+
+  context.clear(large);
+  std::uint32_t inner = 0;
+  EXPECT_EQ(word_of(ones, [&] { std::thread([&] { inner = word_of(twos); }).join(); }), 1U);
+  EXPECT_EQ(inner, 2U);
+
+  context.clear(large);
+  EXPECT_THROW(word_of(ones, [] { throw std::runtime_error("stop"); }), std::runtime_error);
+  EXPECT_EQ(word_of(twos), 2U);
+}
+
+TEST(Context, AWaitWithNoWorkReturns) {
+  Context context;
+  int checkpoints = 0;
+  context.wait([&] { ++checkpoints; });
+  context.wait();
+  EXPECT_EQ(checkpoints, 0);
 }
 
 TEST(Transfers, TakeEffectInOrder) {

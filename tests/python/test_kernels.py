@@ -137,6 +137,14 @@ def test_a_folders_kernel_unpickles_in_another_folder(tmp_path, monkeypatch):
     assert b"wgk._" not in pickled
 
 
+def test_an_adapter_is_opened_once_under_any_name(monkeypatch):
+    wgk.wait()
+    monkeypatch.delattr(wgk._core, "Device")
+    best = wgk.adapters()[wgk.upload(GRID).adapter]
+
+    assert wgk.upload(GRID, adapter=best.name.upper()).adapter == best.index
+
+
 def test_an_adapter_goes_by_index_or_name():
     [best, *others] = wgk.adapters()
 
