@@ -2,14 +2,17 @@
 
 import keyword
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from wgk import _core
 from wgk._devices import AdapterChoice, device_of
 
 # Names that Python's users know as one word.
-WHOLE_WORDS = re.compile("ArgMax|ArgMin|Col2Im|CumProd|CumSum|MatMul|NaN|SwiGLU")
+WHOLE_WORDS = re.compile(
+    "ArgMax|ArgMin|Col2Im|CumProd|CumSum|MatMul|NaN|NBits|NonZero|PRelu|QLinear|SwiGLU"
+)
+KERNEL_OPTIONS = {"outputs", "tunables", "variant"}
 
 
 def function_name(operator_id: str) -> str:
@@ -24,23 +27,38 @@ def make_function(operator_id: str, module: str) -> Callable[..., Any]:
 
     operator, name = Operator(operator_id), function_name(operator_id)
     positions, results = operator.positional_inputs, operator.results
+    keywords, variadic = operator.keywords, operator.variadic
+    takes_any_inputs = variadic is not None and variadic.side == "inputs"
     kernels: dict[AdapterChoice, _core.Kernel] = {}
+
+    def kernel_for(values: Iterable[Any], adapter: AdapterChoice) -> _core.Kernel:
+        if adapter is None:
+            adapter = _adapter_of_tensors(values)
+        if adapter not in kernels:
+            kernels[adapter] = _core.Kernel(device_of(adapter), operator_id, "", False)
+        return kernels[adapter]
+
+    def refuse_unless_bound(inputs: tuple[Any, ...], named: dict[str, Any]) -> None:
+        try:
+            operator.signature.bind(*inputs, **named)
+        except TypeError as error:
+            way_out = "\n  a kernel from wgk.get_kernel takes it" * bool(
+                KERNEL_OPTIONS & set(named)
+            )
+            raise TypeError(f"{name}(): {error}{way_out}") from None
 
     def function(*inputs: Any, adapter: AdapterChoice = None, **named: Any) -> Any:
         arguments = dict(zip(positions, inputs, strict=False)) | named
-        if len(arguments) != len(inputs) + len(named):
-            try:
-                operator.signature.bind(*inputs, **named)
-            except TypeError as error:
-                raise TypeError(f"{name}(): {error}") from None
-        if len(inputs) == 1 < len(positions) and _is_list_of_arrays(inputs[0]):
+        all_placed = takes_any_inputs or len(arguments) == len(inputs) + len(named)
+        if not all_placed or not keywords.issuperset(named):
+            refuse_unless_bound(inputs, named)
+        if len(inputs) == 1 and len(positions) != 1 and _is_list_of_arrays(inputs[0]):
             # As one input it would be stacked, and concat([a, b]) would seem to work.
             raise TypeError(f"{name}(): give each array as an argument, not in a list")
-        if adapter is None:
-            adapter = _adapter_of_tensors(arguments)
-        if adapter not in kernels:
-            kernels[adapter] = _core.Kernel(device_of(adapter), operator_id, "", False)
-        outputs = kernels[adapter].call(arguments)
+        if variadic:
+            kernel = kernel_for([*inputs, *named.values()], adapter)
+            return variadic.run(kernel, operator.ports(variadic.side), inputs, arguments)
+        outputs = kernel_for(arguments.values(), adapter).call(arguments)
         return outputs[results[0]] if len(results) == 1 else tuple(map(outputs.get, results))
 
     function.__name__ = function.__qualname__ = name
@@ -54,8 +72,8 @@ def _is_list_of_arrays(value: Any) -> bool:
     return type(value) in (list, tuple) and any(getattr(item, "shape", ()) for item in value)
 
 
-def _adapter_of_tensors(arguments: dict[str, Any]) -> int | None:
-    for value in arguments.values():
+def _adapter_of_tensors(values: Iterable[Any]) -> int | None:
+    for value in values:
         if isinstance(value, _core.Tensor):
             return value.adapter
     return None

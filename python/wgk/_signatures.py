@@ -5,6 +5,7 @@ from inspect import Parameter, Signature
 from typing import Any
 
 from wgk import _core
+from wgk._variadic import VARIADIC
 
 ARGUMENT_TYPES = {"u32": "int", "i32": "int", "f32": "float", "bool": "bool", "string": "str"}
 
@@ -34,18 +35,31 @@ class Operator:
     def __init__(self, operator_id: str) -> None:
         self._id = operator_id
         self._manifest = json.loads(_core.builtin_manifest(operator_id))
-        inputs = self._input_parameters()
-        adapter = _parameter("adapter", Parameter.KEYWORD_ONLY, "int | str", False, None)
+        self.variadic = VARIADIC.get(operator_id)
+        self._variadic_side = self.variadic.side if self.variadic else None
+        for name in self.variadic.own_settings if self.variadic else ():
+            del self._manifest["attributes"][name]
         outputs = self._manifest["outputs"]
         self.results = [name for name, port in outputs.items() if not port.get("optional")]
-        self.positional_inputs = [p.name for p in inputs if p.kind != Parameter.KEYWORD_ONLY]
+
+        adapter = _parameter("adapter", Parameter.KEYWORD_ONLY, "int | str", False, None)
+        parameters = [*self._input_parameters(), *self._setting_parameters(), adapter]
+        self.positional_inputs = [p.name for p in parameters if p.kind == p.POSITIONAL_OR_KEYWORD]
+        self.keywords = {p.name for p in parameters if p.kind != p.VAR_POSITIONAL}
+        self.signature = Signature(parameters, return_annotation=TypeText(self._return_type()))
+
+    def ports(self, side: str) -> list[str]:
+        return list(self._manifest[side])
+
+    def _return_type(self) -> str:
+        if self._variadic_side == "outputs":
+            return "tuple[Tensor, ...]"
         tensors = ", ".join(["Tensor"] * len(self.results))
-        self.signature = Signature(
-            [*inputs, *self._setting_parameters(), adapter],
-            return_annotation=TypeText(tensors if len(self.results) == 1 else f"tuple[{tensors}]"),
-        )
+        return tensors if len(self.results) == 1 else f"tuple[{tensors}]"
 
     def _input_parameters(self) -> list[Parameter]:
+        if self._variadic_side == "inputs":
+            return [_parameter("inputs", Parameter.VAR_POSITIONAL, "ArrayLike", True, None)]
         parameters: list[Parameter] = []
         kind: Any = Parameter.POSITIONAL_OR_KEYWORD
         for name, port in self._manifest.get("inputs", {}).items():
@@ -82,6 +96,11 @@ class Operator:
             "Settings": self._manifest.get("attributes", {}) | self._manifest.get("args", {}),
             "Returns": {name: self._manifest["outputs"][name] for name in self.results},
         }
+        if side := self._variadic_side:
+            first = next(iter(self._manifest[side].values()))
+            sections["Inputs" if side == "inputs" else "Returns"] = {
+                side: {"dtype": first["dtype"]}
+            }
         for title, entries in sections.items():
             described = [self._describe(name, entry) for name, entry in entries.items()]
             lines += ["", f"{title}:", *described] if described else []

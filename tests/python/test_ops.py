@@ -23,7 +23,7 @@ def test_several_outputs_come_in_the_manifests_order():
     assert (values.numpy().tolist(), indices.numpy().tolist()) == ([9, 5], [1, 2])
 
 
-@pytest.mark.parametrize("name", ["matmul", "and_", "is_nan", "gather_nd", "rms_normalization"])
+@pytest.mark.parametrize("name", ["matmul", "and_", "is_nan", "gather_nd", "prelu"])
 def test_names_are_pythons(name):
     assert getattr(wgk.ops, name).__name__ == name
 
@@ -35,7 +35,8 @@ def test_every_operator_has_a_function_and_a_stub(module):
 
     assert sorted(stubbed) == dir(module) != []
     for name, definition in stubbed.items():
-        parameters = [each.arg for each in definition.args.args + definition.args.kwonlyargs]
+        listed = [*definition.args.args, definition.args.vararg, *definition.args.kwonlyargs]
+        parameters = [each.arg for each in listed if each]
         assert parameters == list(inspect.signature(getattr(module, name)).parameters)
 
 
@@ -57,6 +58,41 @@ def test_surplus_arguments_are_refused():
         wgk.ops.relu([1.0], [2.0])
     with pytest.raises(TypeError, match="multiple values for argument 'x'"):
         wgk.ops.relu([1.0], x=[2.0])
+
+
+def test_a_function_takes_only_what_its_signature_has():
+    with pytest.raises(TypeError, match=r"(?s)'outputs'.*get_kernel"):
+        wgk.ops.max_pool([[[1.0]]], kernel_shape=[1], outputs=["indices"])
+    with pytest.raises(TypeError, match="'divisor'"):
+        wgk.ops.mean([1.0], [2.0], divisor=1)
+
+
+def test_split_returns_every_part():
+    x = np.arange(40, dtype=np.float32).reshape(2, 20)
+    sizes = [1, 0, 2, 1, 1, 3, 1, 4, 7]  # More than the kernel has ports.
+
+    for parts, expected in [
+        (wgk.ops.split(x, num_outputs=2), np.split(x, 2)),
+        (wgk.ops.split(x, sizes, axis=-1), np.split(x, np.cumsum(sizes[:-1]), axis=1)),
+        (wgk.ops.split(x, axis=1, num_outputs=10), np.split(x, 10, axis=1)),
+    ]:
+        assert [part.numpy().tolist() for part in parts] == [part.tolist() for part in expected]
+    with pytest.raises(wgk.InvalidInputError, match="num_outputs"):
+        wgk.ops.split(x)
+    with pytest.raises(wgk.InvalidInputError, match="add up to 20"):
+        wgk.ops.split(x, sizes[:-1], axis=1)
+
+
+def test_an_operator_takes_more_inputs_than_its_kernel_has_ports():
+    inputs = [np.float32([i, -2 * i]) for i in range(11)]
+
+    assert wgk.ops.concat(*inputs, axis=0).numpy().tolist() == np.concatenate(inputs).tolist()
+    assert wgk.ops.max(*inputs).numpy().tolist() == [10, 0]
+    assert wgk.ops.mean(*inputs).numpy() == pytest.approx([5, -10])
+    with pytest.raises(wgk.InvalidInputError, match="at least one"):
+        wgk.ops.sum()
+    with pytest.raises(wgk.InvalidInputError, match="at most 6"):
+        wgk.ops.einsum(*inputs, equation=",".join("i" * 11))
 
 
 def test_a_list_of_arrays_is_not_taken_for_one_input():
