@@ -13,8 +13,9 @@ set_target_properties(wgk_shared PROPERTIES OUTPUT_NAME wgk EXPORT_NAME wgk LINK
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
   WINDOWS_EXPORT_ALL_SYMBOLS ON)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
-  # An application with ONNX or protobuf of its own must not meet wgk's.
-  target_link_options(wgk_shared PRIVATE LINKER:--exclude-libs,ALL)
+  set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  target_link_options(wgk_shared PRIVATE LINKER:--version-script=${exports})
+  set_target_properties(wgk_shared PROPERTIES LINK_DEPENDS ${exports})
 endif()
 
 file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

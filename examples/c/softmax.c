@@ -18,7 +18,7 @@ int main(void) {
   wgk_outputs* outputs;
 
   check(wgk_device_open(NULL, &gpu));
-  check(wgk_kernel_open(gpu, "Softmax", &softmax));
+  check(wgk_kernel_open(gpu, "Softmax", NULL, &softmax));
   check(wgk_tensor_upload(gpu, WGK_FLOAT32, shape, 2, values, sizeof values, &x));
   const wgk_input inputs[] = {{"x", x}};
   check(wgk_kernel_run(softmax, inputs, 1, "{\"attrs\": {\"axis\": 1}}", &outputs));

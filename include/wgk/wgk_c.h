@@ -2,7 +2,8 @@
  *
  * A function that can fail returns a status, and sets its last argument only on WGK_OK. Release
  * each handle once, in any order; releasing NULL does nothing. Any thread may use any handle.
- * Text is UTF-8, and text that wgk returns lives as long as its handle. */
+ * Text is UTF-8, and text that wgk returns lives as long as its handle. `options` is always NULL or
+ * a JSON object, in which an unknown key is an error. */
 #ifndef WGK_C_H
 #define WGK_C_H
 
@@ -14,7 +15,9 @@
 extern "C" {
 #endif
 
-typedef enum wgk_status {
+/* One of the values below. A later release may add failures. */
+typedef int32_t wgk_status;
+enum {
   WGK_OK = 0,
   WGK_INVALID_INPUT = 1,
   WGK_SHADER_ERROR = 2,
@@ -22,7 +25,7 @@ typedef enum wgk_status {
   WGK_DEVICE_ERROR = 4,
   WGK_NETWORK_ERROR = 5,
   WGK_INTERNAL_ERROR = 6
-} wgk_status;
+};
 
 /* One of the values below, which are ONNX's. A bool is one byte. */
 typedef int32_t wgk_dtype;
@@ -71,16 +74,20 @@ const int64_t* wgk_tensor_shape(const wgk_tensor* tensor);
 size_t wgk_tensor_size_bytes(const wgk_tensor* tensor);
 void wgk_tensor_release(wgk_tensor* tensor);
 
-/* `name` is a built-in operator, a package folder or a Hub id. */
-wgk_status wgk_kernel_open(const wgk_device* device, const char* name, wgk_kernel** kernel);
-/* Queues one call. `options` is NULL or a JSON object, such as {"attrs": {"axis": 1}}. It may also
- * have `args`, `tunables`, `variant` and `outputs`, an object of {"shape": ..., "dtype": ...}. */
+/* `name` is a built-in operator, a package folder or a Hub id. For the last, `options` may have
+ * `revision` and `trust_remote_code`. */
+wgk_status wgk_kernel_open(const wgk_device* device, const char* name, const char* options,
+                           wgk_kernel** kernel);
+/* Queues one call. `options`, such as {"attrs": {"axis": 1}}, may also have `args`, `tunables`,
+ * `variant` and `outputs`, an object of {"shape": ..., "dtype": ...}. */
 wgk_status wgk_kernel_run(const wgk_kernel* kernel, const wgk_input* inputs, size_t input_count,
                           const char* options, wgk_outputs** outputs);
 void wgk_kernel_release(wgk_kernel* kernel);
 
-/* `name` is an .onnx file or a Hub id. */
-wgk_status wgk_model_open(const wgk_device* device, const char* name, wgk_model** model);
+/* `name` is an .onnx file or a Hub id. `options` may have `revision`, `trust_remote_code` and
+ * `packages`, a list of names as for wgk_kernel_open. */
+wgk_status wgk_model_open(const wgk_device* device, const char* name, const char* options,
+                          wgk_model** model);
 /* JSON with the lists `inputs` and `outputs`. Each item has `name`, `dtype` and `shape`, whose
  * sizes are numbers or symbols. What the file leaves open is null. */
 const char* wgk_model_signature(const wgk_model* model);

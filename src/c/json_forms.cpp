@@ -47,13 +47,33 @@ lang::List describe_tensors(const std::vector<TensorDeclaration>& tensors) {
   return described;
 }
 
-}  // namespace
-
-CallOptions parse_call_options(std::string_view json) {
+template <typename Read>
+auto parse_options(const char* json, std::initializer_list<std::string_view> keys, Read read) {
+  using Options = std::invoke_result_t<Read, const package::Node&>;
+  if (json == nullptr) return Options{};
   std::vector<std::string> warnings;
   const package::Node root(at_place("options", [&] { return lang::parse_json(json); }), "options",
                            warnings);
-  root.expect_keys({"attrs", "args", "tunables", "variant", "outputs"});
+  root.expect_keys(keys);
+  Options options = read(root);
+  // A mistyped key would leave a default in force, and so give a wrong number.
+  if (!warnings.empty()) fail("{}", warnings.front());
+  return options;
+}
+
+LoadOptions read_load_options(const package::Node& root) {
+  return {.revision = root["revision"].text_or(""),
+          .trust_remote_code = root["trust_remote_code"].flag_or(false)};
+}
+
+ModelOptions read_model_options(const package::Node& root) {
+  ModelOptions options{.load = read_load_options(root)};
+  for (const package::Node& name : root["packages"].items())
+    options.packages.push_back(name.text());
+  return options;
+}
+
+CallOptions read_call_options(const package::Node& root) {
   CallOptions options{.attrs = read_attributes(root["attrs"]),
                       .args = read_attributes(root["args"]),
                       .tunables = read_attributes(root["tunables"]),
@@ -61,9 +81,22 @@ CallOptions parse_call_options(std::string_view json) {
   for (const package::Node& output : root["outputs"].members()) {
     options.outputs.emplace(output.key(), read_output_spec(output));
   }
-  // A mistyped key would leave a default in force, and so give a wrong number.
-  if (!warnings.empty()) fail("{}", warnings.front());
   return options;
+}
+
+}  // namespace
+
+LoadOptions parse_kernel_options(const char* json) {
+  return parse_options(json, {"revision", "trust_remote_code"}, read_load_options);
+}
+
+ModelOptions parse_model_options(const char* json) {
+  return parse_options(json, {"revision", "trust_remote_code", "packages"}, read_model_options);
+}
+
+CallOptions parse_call_options(const char* json) {
+  return parse_options(json, {"attrs", "args", "tunables", "variant", "outputs"},
+                       read_call_options);
 }
 
 std::string signature_json(const Model& model) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "wgk/kernel.h"
 #include "wgk/model.h"
@@ -9,8 +8,10 @@
 // What the C interface takes and gives as JSON.
 namespace wgk::c {
 
-/// Throws Error with the JSON path.
-[[nodiscard]] CallOptions parse_call_options(std::string_view json);
+// Null gives the defaults. Each throws Error with the JSON path.
+[[nodiscard]] LoadOptions parse_kernel_options(const char* json);
+[[nodiscard]] ModelOptions parse_model_options(const char* json);
+[[nodiscard]] CallOptions parse_call_options(const char* json);
 
 [[nodiscard]] std::string signature_json(const Model& model);
 

@@ -180,16 +180,18 @@ void wgk_tensor_release(wgk_tensor* tensor) {
   delete tensor;
 }
 
-wgk_status wgk_kernel_open(const wgk_device* device, const char* name, wgk_kernel** kernel) {
-  return create(kernel,
-                [&] { return required(device, "device")->value.kernel(required(name, "name")); });
+wgk_status wgk_kernel_open(const wgk_device* device, const char* name, const char* options,
+                           wgk_kernel** kernel) {
+  return create(kernel, [&] {
+    return required(device, "device")
+        ->value.kernel(required(name, "name"), wgk::c::parse_kernel_options(options));
+  });
 }
 
 wgk_status wgk_kernel_run(const wgk_kernel* kernel, const wgk_input* inputs, size_t input_count,
                           const char* options, wgk_outputs** outputs) {
   return create(outputs, [&] {
-    const auto parsed =
-        options != nullptr ? wgk::c::parse_call_options(options) : wgk::CallOptions{};
+    const wgk::CallOptions parsed = wgk::c::parse_call_options(options);
     return required(kernel, "kernel")->value(to_inputs(inputs, input_count), parsed);
   });
 }
@@ -198,9 +200,12 @@ void wgk_kernel_release(wgk_kernel* kernel) {
   delete kernel;
 }
 
-wgk_status wgk_model_open(const wgk_device* device, const char* name, wgk_model** model) {
-  return create(
-      model, [&] { return wgk::Model(required(device, "device")->value, required(name, "name")); });
+wgk_status wgk_model_open(const wgk_device* device, const char* name, const char* options,
+                          wgk_model** model) {
+  return create(model, [&] {
+    return wgk::Model(required(device, "device")->value, required(name, "name"),
+                      wgk::c::parse_model_options(options));
+  });
 }
 
 const char* wgk_model_signature(const wgk_model* model) {

@@ -14,7 +14,7 @@ class CInterface : public testing::Test {
   void SetUp() override {
     ASSERT_EQ(wgk_device_open(nullptr, &device), WGK_OK) << wgk_last_error();
     ASSERT_EQ(upload(WGK_FLOAT32, sizeof values), WGK_OK) << wgk_last_error();
-    ASSERT_EQ(wgk_kernel_open(device, "MaxPool", &pool), WGK_OK) << wgk_last_error();
+    ASSERT_EQ(wgk_kernel_open(device, "MaxPool", nullptr, &pool), WGK_OK) << wgk_last_error();
   }
 
   void TearDown() override {
@@ -77,11 +77,22 @@ TEST_F(CInterface, NamesWhatIsWrongAndLeavesTheResultAlone) {
   EXPECT_THAT(refusal(run(R"({"atrs": {}})")), testing::HasSubstr("\"attrs\""));
   EXPECT_THAT(refusal(run(R"({"attrs": 3})")), testing::HasSubstr("attrs"));
   EXPECT_THAT(refusal(run(nullptr)), testing::HasSubstr("kernel_shape"));
-  EXPECT_THAT(refusal(wgk_model_open(device, "missing.onnx", &model)),
+  EXPECT_THAT(refusal(wgk_model_open(device, "missing.onnx", nullptr, &model)),
               testing::HasSubstr("missing.onnx"));
   EXPECT_EQ(wgk_device_open("no such adapter", &device), WGK_DEVICE_ERROR);
   EXPECT_EQ(x, before);
   EXPECT_EQ(outputs, nullptr);
+}
+
+TEST_F(CInterface, PassesOnTheOptionsOfWhatItOpens) {
+  wgk_model* model = nullptr;
+
+  EXPECT_THAT(refusal(wgk_kernel_open(device, "someone/my.Op", R"({"revision": "v1"})", &pool)),
+              testing::HasSubstr("trust"));
+  EXPECT_THAT(refusal(wgk_kernel_open(device, "Relu", R"({"packages": []})", &pool)),
+              testing::HasSubstr("packages"));
+  EXPECT_THAT(refusal(wgk_model_open(device, "m.onnx", R"({"packages": [1]})", &model)),
+              testing::HasSubstr("packages[0]"));
 }
 
 TEST_F(CInterface, RefusesNullAnywhere) {
@@ -90,7 +101,8 @@ TEST_F(CInterface, RefusesNullAnywhere) {
 
   for (const wgk_status status :
        {wgk_device_open(nullptr, nullptr), wgk_device_wait(nullptr),
-        wgk_kernel_open(nullptr, "Relu", &pool), wgk_kernel_open(device, nullptr, &pool),
+        wgk_kernel_open(nullptr, "Relu", nullptr, &pool),
+        wgk_kernel_open(device, nullptr, nullptr, &pool),
         wgk_tensor_upload(device, WGK_FLOAT32, nullptr, 1, values.data(), 16, &x),
         wgk_tensor_upload(device, WGK_FLOAT32, shape.data(), 3, nullptr, 16, &x),
         wgk_tensor_read(x, nullptr, 16), wgk_kernel_run(pool, nullptr, 1, nullptr, &outputs),

@@ -79,6 +79,15 @@ def test_the_headers_need_no_third_party_but_webgpu(prefix):
     assert included == {("interop.h", "webgpu.h"), ("wgk_c.h", "stddef.h"), ("wgk_c.h", "stdint.h")}
 
 
+def test_the_library_exports_what_the_headers_declare_and_no_more(prefix):
+    [library] = prefix.glob("lib*/libwgk.so")
+    symbols = run("nm", "--dynamic", "--defined-only", "--demangle", "--just-symbols", library)
+    header = (prefix / "include/wgk/wgk_c.h").read_text("utf-8")
+
+    assert set(re.findall(r"(?m)^wgk_\w+$", symbols)) == set(re.findall(r"(wgk_\w+)\(", header))
+    assert not re.findall(r"(?m)^(?:wgk::(?:model|plan|runtime)|onnx|google)::.*", symbols)
+
+
 def test_another_language_runs_a_model(prefix, tmp_path):
     save_negation(tmp_path / "neg.onnx")
     [library] = prefix.glob("lib*/libwgk.so")
@@ -89,7 +98,7 @@ def test_another_language_runs_a_model(prefix, tmp_path):
     out, name = ctypes.byref, ctypes.create_string_buffer(b"x")
 
     assert wgk.wgk_device_open(None, out(device)) == 0
-    assert wgk.wgk_model_open(device, bytes(tmp_path / "neg.onnx"), out(model)) == 0
+    assert wgk.wgk_model_open(device, bytes(tmp_path / "neg.onnx"), None, out(model)) == 0
     assert wgk.wgk_tensor_upload(device, 1, out(ctypes.c_int64(2)), one, values, size, out(x)) == 0
     inputs = (ctypes.c_void_p * 2)(ctypes.addressof(name), x)
     assert wgk.wgk_model_run(model, inputs, one, out(outputs)) == 0
