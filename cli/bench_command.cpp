@@ -81,10 +81,9 @@ bool is_regression(const BenchResult& result) {
 }
 
 Exit run_bench(const BenchFlags& flags, bool json) {
-  harness::BenchOptions options{
-      .variant = flags.suites.selection.variant,
-      .tunables = parse_attributes("--tunable", flags.tunables, "WORKGROUP_SIZE=128"),
-      .call_time = !flags.no_call_time};
+  harness::BenchOptions options{.variant = flags.suites.selection.variant,
+                                .tunables = parse_tunables(flags.tunables),
+                                .call_time = !flags.no_call_time};
   const std::vector<harness::Suite> suites = flags.suites.load(cases::FileKind::bench);
   require_tunables(suites, options.tunables);
   std::optional<harness::Baseline> baseline;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <set>
+#include <sstream>
 
 #include "cases/data.h"
 #include "core/dtype.h"
@@ -61,6 +62,34 @@ lang::Value parse_value(const std::string& text) {
   }
 }
 
+/// The planner holds a tunable to the sort of its default, so here whatever is not JSON can be
+/// text, such as 64x64, or a list of such words.
+lang::Value parse_tunable(const std::string& text) {
+  try {
+    return parse_value(text);
+  } catch (const Error&) {
+    if (text.find_first_of("\"{") != std::string::npos) throw;
+    if (text.find_first_of("[],") == std::string::npos) return text;
+    if (!text.starts_with('[') || text.find_first_of("[]", 1) != text.size() - 1) throw;
+  }
+  lang::List items;
+  std::istringstream words(text.substr(1, text.size() - 2));
+  for (std::string word; std::getline(words >> std::ws, word, ',');) {
+    items.push_back(parse_tunable(word.substr(0, word.find_last_not_of(' ') + 1)));
+  }
+  return items;
+}
+
+Attributes parse_attributes(std::string_view flag, const std::vector<std::string>& words,
+                            std::string_view example, lang::Value (*parse)(const std::string&)) {
+  Attributes attributes;
+  for (const Assignment& item : split_assignments(flag, words, example)) {
+    at_place(item.place,
+             [&] { attributes.merge(lang::to_attributes({{item.name, parse(item.value)}})); });
+  }
+  return attributes;
+}
+
 /// "8x16", or "scalar" for rank 0.
 Shape parse_shape(std::string_view text) {
   Shape shape;
@@ -117,15 +146,8 @@ plan::InputSpec to_spec(const InputSource& input, const package::Package& packag
 
 }  // namespace
 
-Attributes parse_attributes(std::string_view flag, const std::vector<std::string>& words,
-                            std::string_view example) {
-  Attributes attributes;
-  for (const Assignment& item : split_assignments(flag, words, example)) {
-    at_place(item.place, [&] {
-      attributes.merge(lang::to_attributes({{item.name, parse_value(item.value)}}));
-    });
-  }
-  return attributes;
+Attributes parse_tunables(const std::vector<std::string>& words) {
+  return parse_attributes("--tunable", words, "WORKGROUP_SIZE=128", parse_tunable);
 }
 
 std::vector<InputSource> find_inputs(const std::vector<std::string>& words,
@@ -181,9 +203,9 @@ void CallFlags::declare(Command& command) {
 Call CallFlags::read() const {
   Call call;
   CallOptions& options = call.request.options;
-  options.attrs = parse_attributes("--attr", attrs, "axis=1");
-  options.args = parse_attributes("--arg", args, "scale=0.5");
-  options.tunables = parse_attributes("--tunable", tunables, "WORKGROUP_SIZE=128");
+  options.attrs = parse_attributes("--attr", attrs, "axis=1", parse_value);
+  options.args = parse_attributes("--arg", args, "scale=0.5", parse_value);
+  options.tunables = parse_tunables(tunables);
   options.variant = variant;
   for (const Assignment& item : split_assignments("--shape", shapes, "y=1x8x1x1")) {
     options.outputs[item.name] = at_place(item.place, [&] { return parse_spec(item.value); });

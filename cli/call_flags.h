@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "command_line.h"
@@ -15,10 +14,8 @@
 
 namespace wgk::cli {
 
-/// Reads the NAME=VALUE words of `flag`, where a value is JSON or a bare word.
-[[nodiscard]] Attributes parse_attributes(std::string_view flag,
-                                          const std::vector<std::string>& words,
-                                          std::string_view example);
+/// Reads the NAME=VALUE words of --tunable, where a value is JSON, a bare word or a list of them.
+[[nodiscard]] Attributes parse_tunables(const std::vector<std::string>& words);
 
 /// An input whose elements have not been read or generated yet.
 struct InputSource {

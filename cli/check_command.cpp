@@ -161,7 +161,7 @@ Exit run_check(const CheckOptions& options, bool json) {
 
 void add_check_command(CommandLine& line) {
   Command& command = line.add("check", "Find what is wrong with a package, without running it",
-                              {"wgk check my.Scale", "wgk check my.Scale --device webgpu-default",
+                              {"wgk check my.Scale", "wgk check my.Scale --simulate webgpu-default",
                                "wgk check manifest.json --cases bench.json"});
   auto& options = command.make_options<CheckOptions>();
   command.argument(
@@ -169,7 +169,7 @@ void add_check_command(CommandLine& line) {
       "A folder, manifest file, built-in name or Hub id; the default is every built-in");
   command.option("--cases", "FILE", options.cases,
                  "Plan each case of this test or bench file, and show its variant and shapes");
-  command.option("--device", "PROFILE", options.devices,
+  command.option("--simulate", "PROFILE", options.devices,
                  fmt::format("A simulated device; the default is all, or full with --cases: {}",
                              fmt::join(plan::simulated_device_names(), ", ")));
   command.option("--adapter", "INDEX|NAME", options.adapter.adapter,

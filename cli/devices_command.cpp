@@ -4,6 +4,7 @@
 #include "core/fail.h"
 #include "core/shape.h"
 #include "gpu/context.h"
+#include "harness/result_json.h"
 #include "terminal.h"
 
 namespace wgk::cli {
@@ -11,14 +12,12 @@ namespace {
 
 lang::Value to_json(const gpu::AdapterFacts& facts) {
   const auto& [adapter, profile] = facts;
-  return lang::Object{{"index", adapter.index},
-                      {"name", adapter.name},
-                      {"vendor", adapter.vendor},
-                      {"driver", adapter.driver},
-                      {"backend", adapter.backend},
-                      {"type", adapter.type},
-                      {"features", lang::Value::list_of(profile.features)},
-                      {"max_binding_bytes", profile.limits.max_storage_buffer_binding_size}};
+  lang::Object json{{"index", adapter.index}};
+  const lang::Value common = harness::to_value(adapter);
+  for (const auto& [key, value] : common.as_object()) json.set(key, value);
+  json.set("features", lang::Value::list_of(profile.features));
+  json.set("max_binding_bytes", profile.limits.max_storage_buffer_binding_size);
+  return json;
 }
 
 Exit list_devices(bool json) {

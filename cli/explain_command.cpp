@@ -23,7 +23,7 @@ std::shared_ptr<runtime::Session> open_session(const ExplainOptions& options) {
   if (options.profile.empty()) return options.device.open();
   const gpu::ContextOptions& real = options.device.context;
   if (!real.adapter.empty() || !real.disabled_features.empty() || real.default_limits) {
-    fail("--device simulates a device, so --adapter, --without and --default-limits cannot apply");
+    fail("--simulate opens no device, so --adapter, --without and --default-limits cannot apply");
   }
   return nullptr;
 }
@@ -72,10 +72,10 @@ void add_explain_command(CommandLine& line) {
   Command& command = line.add(
       "explain", "Show how a call would run, without running it",
       {"wgk explain LogSoftmax --input x=random:1024x2048",
-       "wgk explain GlobalMaxPool --input x=random:8x64x56x56 --device no-subgroups --wgsl"});
+       "wgk explain GlobalMaxPool --input x=random:8x64x56x56 --simulate no-subgroups --wgsl"});
   auto& options = command.make_options<ExplainOptions>();
   command.flag("--wgsl", options.wgsl, "Print each pass's WGSL too");
-  command.option("--device", "PROFILE", options.profile,
+  command.option("--simulate", "PROFILE", options.profile,
                  fmt::format("Plan for a simulated device, with no GPU: {}",
                              fmt::join(plan::simulated_device_names(), ", ")));
   options.call.declare(command);

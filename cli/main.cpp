@@ -26,7 +26,8 @@ void add_pack_command(CommandLine& line);
 namespace {
 
 Exit run(int argc, const char* const* argv) {
-  CommandLine line("Runs, tests and measures WebGPU kernel packages.", WGK_VERSION,
+  CommandLine line("Runs ONNX models, and runs, tests and measures WebGPU kernel packages.",
+                   WGK_VERSION,
                    {"wgk run LogSoftmax --input x=random:1024x2048", "wgk run --help"});
   add_devices_command(line);
   add_list_command(line);

@@ -40,8 +40,10 @@ Exit pack(const PackFlags& options, bool json) {
   if (json) {
     lang::List files;
     for (const auto& [name, bytes] : packed.files) files.emplace_back(name);
-    print_json(lang::Object{
-        {"op", package->id()}, {"version", packed.version}, {"folder", folder}, {"files", files}});
+    print_json(lang::Object{{"op", package->id()},
+                            {"contract_version", packed.version},
+                            {"folder", folder},
+                            {"files", files}});
   } else {
     print(fmt::format("Packed {} into {}", package->id(), folder));
     note(

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "call_flags.h"
+#include "harness/result_json.h"
 #include "run_results.h"
 #include "terminal.h"
 
@@ -15,11 +16,7 @@ struct RunOptions {
 std::vector<RunResult> execute(const Call& call, runtime::Session& session) {
   Inputs inputs;
   for (const InputSource& input : call.inputs) inputs.emplace(input.port, input.load());
-  std::vector<RunResult> results;
-  for (const auto& [port, tensor] : session.kernel(call.package)(inputs, call.request.options)) {
-    results.push_back(make_result(port, tensor.to_host(), call.files));
-  }
-  return results;
+  return read_results(session.kernel(call.package)(inputs, call.request.options), call.files);
 }
 
 Exit run(const RunOptions& options, bool json) {
@@ -32,15 +29,15 @@ Exit run(const RunOptions& options, bool json) {
   const std::vector<RunResult> results = execute(call, *session);
   save_results(results);
 
-  const std::string& adapter = session->context().adapter().name;
+  const Adapter& adapter = session->context().adapter();
   if (json) {
     print_json(lang::Object{{"op", plan.operator_id},
                             {"variant", plan.variant_id},
-                            {"adapter", adapter},
+                            {"adapter", harness::to_value(adapter)},
                             {"outputs", results_as_json(results)}});
   } else {
     print(fmt::format("{} ran as variant {} on {}\n\n{}", plan.operator_id, plan.variant_id,
-                      adapter, results_as_table(results)));
+                      adapter.name, results_as_table(results)));
   }
   return Exit::fine;
 }

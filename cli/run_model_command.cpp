@@ -7,6 +7,7 @@
 #include "core/fail.h"
 #include "core/files.h"
 #include "core/shape.h"
+#include "harness/result_json.h"
 #include "model/engine.h"
 #include "model_profile.h"
 #include "model_verification.h"
@@ -26,7 +27,7 @@ struct RunModelOptions {
   bool profile = false;
   std::string trace;
   bool verify = false;
-  bool no_optimise = false;
+  bool no_optimize = false;
   PackageFlags hub;
   DeviceFlags device;
 };
@@ -142,20 +143,17 @@ Exit run_model(const RunModelOptions& options, bool json) {
   load_seconds += seconds_for([&] {
     engine = std::make_shared<model::Engine>(
         session, std::move(graph),
-        options.no_optimise ? model::Optimisation::none : model::Optimisation::full);
+        options.no_optimize ? model::Optimisation::none : model::Optimisation::full);
   });
   const Model model(engine);
 
   const Interruption interruption;
   std::vector<RunResult> results;
-  const double first_run_seconds = seconds_for([&] {
-    for (const auto& [output, tensor] : model.run(inputs, {Interruption::has_come})) {
-      results.push_back(make_result(output, tensor.to_host(), files));
-    }
-  });
-  const std::string& adapter = session->context().adapter().name;
-  ModelReport report{{{"model", name}, {"adapter", adapter}},
-                     fmt::format("{} ran on {}", name, adapter)};
+  const double first_run_seconds = seconds_for(
+      [&] { results = read_results(model.run(inputs, {Interruption::has_come}), files); });
+  const Adapter& adapter = session->context().adapter();
+  ModelReport report{{{"model", name}, {"adapter", harness::to_value(adapter)}},
+                     fmt::format("{} ran on {}", name, adapter.name)};
   report.add("outputs", results_as_json(results), results_as_table(results));
   if (options.repeat > 0) add_repeated_runs(model, inputs, options.repeat, report);
   add_costs(load_seconds, first_run_seconds, model.memory(), report);
@@ -198,7 +196,7 @@ void add_run_model_command(CommandLine& line) {
   command.flag("--profile", options.profile, "Print each node's time, variant and efficiency");
   command.option("--trace", "FILE", options.trace, "Write the profile as a Chrome trace");
   command.flag("--verify", options.verify, "Compare each node with the CPU reference");
-  command.flag("--no-optimise", options.no_optimise, "Run the nodes as the file has them");
+  command.flag("--no-optimize", options.no_optimize, "Run the nodes as the file has them");
   options.hub.declare_hub_flags(command);
   options.device.declare(command);
   command.on_run([&] { return run_model(options, command.json()); });

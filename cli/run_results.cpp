@@ -7,6 +7,7 @@
 #include "core/dtype.h"
 #include "core/elements.h"
 #include "core/shape.h"
+#include "runtime/device_tensor.h"
 #include "terminal.h"
 
 namespace wgk::cli {
@@ -49,10 +50,16 @@ void require_writable_outputs(const std::vector<OutputFile>& files) {
   require_writable_tensor_files(paths);
 }
 
-RunResult make_result(const std::string& name, const HostTensor& tensor,
-                      const std::vector<OutputFile>& files) {
-  const auto file = std::ranges::find(files, name, &OutputFile::port);
-  return {name, tensor, file != files.end() ? file->path : ""};
+std::vector<RunResult> read_results(const Outputs& outputs, const std::vector<OutputFile>& files) {
+  std::vector<Tensor> tensors;
+  for (const auto& [name, tensor] : outputs) tensors.push_back(tensor);
+  const std::vector<HostTensor> read = runtime::DeviceTensor::read_together(tensors);
+  std::vector<RunResult> results;
+  for (const auto& [name, tensor] : outputs) {
+    const auto file = std::ranges::find(files, name, &OutputFile::port);
+    results.push_back({name, read[results.size()], file != files.end() ? file->path : ""});
+  }
+  return results;
 }
 
 void save_results(const std::vector<RunResult>& results) {

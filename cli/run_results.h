@@ -19,8 +19,8 @@ struct RunResult {
 /// Throws the Error that save_results would, so that a run can fail before it starts.
 void require_writable_outputs(const std::vector<OutputFile>& files);
 
-[[nodiscard]] RunResult make_result(const std::string& name, const HostTensor& tensor,
-                                    const std::vector<OutputFile>& files);
+[[nodiscard]] std::vector<RunResult> read_results(const Outputs& outputs,
+                                                  const std::vector<OutputFile>& files);
 
 /// Writes all of the files or none.
 void save_results(const std::vector<RunResult>& results);

@@ -33,7 +33,7 @@ Exit transfer_records(const TuneFlags& flags, bool json) {
                                       : tuning::import_records(folder, flags.import_file);
   const char* done = exporting ? "exported" : "imported";
   if (json) {
-    print_json(lang::Object{{"version", harness::result_version}, {done, count}});
+    print_json(lang::Object{{done, count}});
   } else {
     print(fmt::format("{} {} {}", done, count, count == 1 ? "record" : "records"));
   }
@@ -70,8 +70,7 @@ std::vector<std::string> tune_row(const TuneResult& result) {
 Exit run_tuner(const TuneFlags& flags, bool json) {
   if (!flags.export_file.empty() || !flags.import_file.empty())
     return transfer_records(flags, json);
-  const Attributes tunables =
-      parse_attributes("--tunable", flags.tunables, "WORKGROUP_SIZE=[64,128]");
+  const Attributes tunables = parse_tunables(flags.tunables);
   const gpu::ContextOptions& device = flags.suites.device.context;
   const bool cut_down = device.default_limits || !device.disabled_features.empty();
   if (cut_down && !flags.dry_run) {

@@ -48,8 +48,8 @@ using TunableSpace = std::vector<std::pair<std::string, std::vector<Attribute>>>
 struct Case {
   std::string name;
   std::string preset;
-  /// If not empty, the case uses something unknown to wgk, and only the fields above are set.
-  std::string skip_reason;
+  /// Names what wgk does not know, if the case uses such. Then only the fields above are set.
+  std::string unknown_part;
   /// If not empty, why the case is not expected to pass on a GPU. It can still be planned.
   std::string skip_gpu_reason;
   package::Requirements requirements;

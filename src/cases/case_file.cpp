@@ -113,7 +113,7 @@ Case read_case(const Node& node, Fixtures& fixtures, FileKind kind) {
     item.tunable_space = read_tunable_space(node["tunableSpace"]);
     return item;
   } catch (const Unknown& unknown) {
-    named.skip_reason = unknown.what();
+    named.unknown_part = unknown.what();
     return named;
   }
 }

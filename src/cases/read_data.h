@@ -18,7 +18,7 @@ using package::Node;
 /// The members of an object that may be left out, but for a `$comment`.
 [[nodiscard]] std::vector<Node> members_of(const Node& node);
 
-/// Thrown for what a later format may give a meaning to. It skips its case and no other.
+/// Thrown for what a later format may give a meaning to. It fails its case and no other.
 struct Unknown : std::runtime_error {
   using std::runtime_error::runtime_error;
 };

@@ -61,8 +61,8 @@ class Checker {
     for (const cases::CaseFile& file : files) {
       for (const cases::Case& item : file.cases) {
         const std::string place = fmt::format("{}: case {}", file.origin, item.name);
-        if (!item.skip_reason.empty()) {
-          add(Kind::warning, fmt::format("{} is skipped: {}", place, item.skip_reason));
+        if (!item.unknown_part.empty()) {
+          add(Kind::failure, fmt::format("{} cannot run: {}", place, item.unknown_part));
           continue;
         }
         ++report_.case_count;
@@ -131,7 +131,7 @@ class Checker {
     CasePlan result{.name = item.name,
                     .device = device.name,
                     .skip_reason = plan::unmet_requirement(item.requirements, device).value_or(""),
-                    .error = item.skip_reason};
+                    .error = item.unknown_part};
     if (!result.skip_reason.empty() || !result.error.empty()) return result;
     try {
       plan::Plan plan = make_plan(cases::to_request(item, package_), device);

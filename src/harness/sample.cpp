@@ -87,7 +87,6 @@ Outcome judge(const Sample& sample, const Tensors& outputs) {
 
 std::optional<std::string> reason_to_skip(const cases::Case& item,
                                           const plan::DeviceProfile& device) {
-  if (!item.skip_reason.empty()) return item.skip_reason;
   if (!item.skip_gpu_reason.empty()) return item.skip_gpu_reason;
   const auto is_half = [](const auto& tensor) { return tensor.dtype == DType::float16; };
   if (!device.features.contains("shader-f16") &&
@@ -98,6 +97,10 @@ std::optional<std::string> reason_to_skip(const cases::Case& item,
 }
 
 void prepare(Sample& sample, const plan::DeviceProfile& device, const SkipRule& skip) {
+  if (!sample.item->unknown_part.empty()) {
+    sample.settled = {Status::failed, sample.item->unknown_part};
+    return;
+  }
   if (auto reason = reason_to_skip(*sample.item, device)) {
     sample.settled = {Status::skipped, std::move(*reason)};
     return;

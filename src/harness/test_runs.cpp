@@ -48,7 +48,7 @@ std::set<std::string> reached_elsewhere(const Suite& suite) {
   for (const std::string& name : plan::simulated_device_names()) {
     const plan::DeviceProfile device = plan::simulated_device(name);
     for (const cases::Case& item : suite.file.cases) {
-      if (!item.skip_reason.empty() || !item.skip_gpu_reason.empty()) continue;
+      if (!item.unknown_part.empty() || !item.skip_gpu_reason.empty()) continue;
       error_from([&] {
         const plan::Request request = cases::to_request(item, *suite.package);
         for (std::string& id : eligible_variants(*suite.package, request, device)) {

@@ -157,15 +157,16 @@ TEST(CaseFile, ErrorsNameTheFileAndThePath) {
   }
 }
 
-TEST(CaseFile, WhatIsUnknownSkipsTheCaseAndSaysWhy) {
-  EXPECT_THAT(case_with_input("float32", 1, R"("data": {"kind": "spiral"})").skip_reason,
+TEST(CaseFile, WhatIsUnknownIsNamedInItsCase) {
+  EXPECT_THAT(case_with_input("float32", 1, R"("data": {"kind": "spiral"})").unknown_part,
               HasSubstr("inputs.x.data.kind: unknown kind \"spiral\""));
-  EXPECT_THAT(case_with_input("float32", 1, R"("dist": "zipf")").skip_reason,
+  EXPECT_THAT(case_with_input("float32", 1, R"("dist": "zipf")").unknown_part,
               HasSubstr("unknown dist \"zipf\""));
-  EXPECT_THAT(parse_case(R"("tolerence": 1)").skip_reason, HasSubstr("did you mean \"tolerance\""));
+  EXPECT_THAT(parse_case(R"("tolerence": 1)").unknown_part,
+              HasSubstr("did you mean \"tolerance\""));
   EXPECT_THAT(parse_case(R"("skipGpu": {"category": "c", "reason": "subnormals"})").skip_gpu_reason,
               HasSubstr("subnormals"));
-  EXPECT_EQ(parse_case(R"("$comment": "", "attrs": {"$comment": {}})").skip_reason, "");
+  EXPECT_EQ(parse_case(R"("$comment": "", "attrs": {"$comment": {}})").unknown_part, "");
 }
 
 TEST(CaseFile, AttributesMayBeTensorsAndNotFinite) {
@@ -241,7 +242,7 @@ TEST(CaseFile, PublishedFilesHaveNothingUnknown) {
     const std::string path = entry.path().string();
     if (!path.ends_with("test.json") && !path.ends_with("bench.json")) continue;
     for (const Case& item : read_case_file(path).cases) {
-      EXPECT_EQ(item.skip_reason, "");
+      EXPECT_EQ(item.unknown_part, "");
       ++count;
     }
   }

@@ -17,7 +17,7 @@ std::size_t expect_cases_plan(const package::Package& package, const fs::path& p
   const cases::CaseFile file = cases::read_case_file(path);
   for (const cases::Case& item : file.cases) {
     SCOPED_TRACE(path.string() + ": " + item.name);
-    EXPECT_EQ(item.skip_reason, "");
+    EXPECT_EQ(item.unknown_part, "");
     Request request = cases::to_request(item, package);
     EXPECT_NO_THROW(static_cast<void>(make_plan_without_shaders(package, request, device)));
 

@@ -51,7 +51,7 @@ def test_it_needs_no_adapter(wgk, package):
 
 
 def test_without_a_name_it_checks_every_built_in(wgk):
-    packages = wgk.json("check", "--no-compile", "--device", "full")["packages"]
+    packages = wgk.json("check", "--no-compile", "--simulate", "full")["packages"]
     assert [item["package"] for item in packages] == [
         item["op"] for item in wgk.json("list")["operators"]
     ]
@@ -120,8 +120,8 @@ def test_limits_are_those_of_each_profile(wgk, package):
     message = wgk("check", "my.Scale", "--no-compile", status=1).stderr
     assert "on webgpu-default" in message
     assert "the workgroup size is 512 x 1 x 1" in message
-    wgk("check", "my.Scale", "--no-compile", "--device", "full", "--device", "no-f16")
-    assert all(name in wgk.error("check", "my.Scale", "--device", "phone") for name in PROFILES)
+    wgk("check", "my.Scale", "--no-compile", "--simulate", "full", "--simulate", "no-f16")
+    assert all(name in wgk.error("check", "my.Scale", "--simulate", "phone") for name in PROFILES)
 
 
 def test_one_bad_package_does_not_hide_the_next(wgk, package):
@@ -155,7 +155,7 @@ def test_cases_show_their_variant_and_shapes(wgk, package, with_templates):
 
 def test_a_case_that_does_not_plan_is_exit_1(wgk, package):
     command = ["check", "my.Scale", "--cases", "my.Scale/test.json"]
-    cases = wgk.json(*command, "--device", "no-f16", status=1)["packages"][0]["cases"]
+    cases = wgk.json(*command, "--simulate", "no-f16", status=1)["packages"][0]["cases"]
     assert ["error" in case for case in cases] == [False, False, True]
 
     package.replace("manifest.json", '"shape": "shapes.x"', '"shape": "[numel(shapes.x)]"')

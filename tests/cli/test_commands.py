@@ -78,6 +78,25 @@ def assert_refused(wgk, line, *parts):
     assert set(wgk.folder.rglob("*")) == before
 
 
+@pytest.mark.parametrize("tile", ["64x64x32/4x4x32", '"64x64x32/4x4x32"'])
+def test_a_tunable_is_a_bare_word_or_json(wgk, tile):
+    line = "explain Conv --input x=random:1x32x8x8 --input w=random:32x32x1x1 --simulate full"
+
+    usual, tuned = (
+        wgk.json(*line.split(), "--wgsl", *w) for w in ([], ["--tunable", f"TILE={tile}"])
+    )
+
+    assert tuned["passes"] != usual["passes"]
+
+
+def test_a_mistyped_number_is_not_taken_for_text(wgk):
+    wgk("new", "my.Scale")
+    line = ["explain", "my.Scale", "--input", "x=random:4", "--simulate", "full", "--tunable"]
+
+    assert '"12B"' in wgk.error(*line, "WORKGROUP_SIZE=12B")
+    assert "not JSON" in wgk.error(*line, "WORKGROUP_SIZE=64,128")
+
+
 def test_version(wgk):
     assert re.fullmatch(r"wgk \d+\.\d+\.\d+\n", wgk("--version").stdout)
 
@@ -121,8 +140,11 @@ def test_the_examples_that_need_no_file_work(wgk, command):
         ("run Pad --input data=absent.npy --json", "absent.npy: cannot read the file"),
         ("run LogSoftmx", "LogSoftmax"),
         ("run scale --input x=matrix.npy --adapter nothing-like-it", "nothing-like-it"),
-        ("explain scale --input x=matrix.npy --device ful", '"ful"'),
-        ("explain scale --input x=matrix.npy --device full --adapter 0", "--device simulates"),
+        ("explain scale --input x=matrix.npy --simulate ful", '"ful"'),
+        (
+            "explain scale --input x=matrix.npy --simulate full --adapter 0",
+            "--simulate opens no device",
+        ),
     ],
 )
 def test_usage_errors(wgk, line, cause):
@@ -144,7 +166,7 @@ def test_devices_are_those_that_run_uses(wgk):
     assert last["name"] in wgk("devices").stdout
 
     result = wgk("run", "scale", "--input", "x=random:4", "--adapter", last["index"], "--json")
-    assert json.loads(result.stdout)["adapter"] == last["name"]
+    assert json.loads(result.stdout)["adapter"]["name"] == last["name"]
     assert ("software adapter" in result.stderr) == (last["type"] == "software")
 
 
@@ -197,7 +219,7 @@ def test_random_inputs_are_seeded_and_normal(wgk, tmp_path):
 
 def test_a_random_input_takes_a_dtype_that_fits_its_port(wgk):
     line = "explain Pad --input constant_value=random:scalar --input data=random:4:int8"
-    tensors = wgk.json(*line.split(), "--attr", "pads=[1,1]", "--device", "full")["tensors"]
+    tensors = wgk.json(*line.split(), "--attr", "pads=[1,1]", "--simulate", "full")["tensors"]
     assert (tensors["constant_value"]["dtype"], tensors["constant_value"]["shape"]) == ("int8", [])
 
     line = "run MaxUnpool --input x=random:1x1x4 --input indices=random:1x1x4"
@@ -306,7 +328,14 @@ def test_explain_shows_the_rejections_when_no_variant_fits(wgk):
 
 
 def test_explain_shows_a_split_for_a_simulated_device_without_a_gpu(wgk):
-    args = ["explain", "LogSoftmax", "--input", "x=random:65536x1024", "--device", "webgpu-default"]
+    args = [
+        "explain",
+        "LogSoftmax",
+        "--input",
+        "x=random:65536x1024",
+        "--simulate",
+        "webgpu-default",
+    ]
     wgk.env["WGK_ADAPTER"] = "nothing-like-it"
     report = wgk.json(*args)
     assert (report["tensors"]["x"]["size_bytes"], report["pieces"]) == (256 << 20, 2)

@@ -71,7 +71,7 @@ def test_the_manual_s_wgk_json_gives_shapes(wgk, root):
     (wgk.folder / "wgk.json").write_text(rules)
     (wgk.folder / "manifest.json").write_text(json.dumps(manifest))
     (wgk.folder / "main.wgsl.jinja").write_text("@compute @workgroup_size(1) fn main() {}")
-    command = ["explain", "manifest.json", "--device", "full", "--input", "x=random:2x3"]
+    command = ["explain", "manifest.json", "--simulate", "full", "--input", "x=random:2x3"]
     command += ["--input", "repeats=repeats.npy"]
 
     np.save(wgk.folder / "repeats.npy", np.int32([1, 4]))

@@ -88,13 +88,22 @@ def test_what_cannot_be_judged_is_never_passed(wgk, double):
     x = {"dtype": "float32", "shape": [2], "dist": "uniform"}
     double(
         case("no_values") | {"inputs": {"x": x}, "outputs": {}},
-        case("unknown", mystery=1),
         case("needy", requires={"features": ["teleport"]}),
         case("half") | {"inputs": {"x": tensor([1], "float16")}},
     )
     report = wgk.json("test", "double", "--case", "*", "--without", "shader-f16")
-    assert [entry["status"] for entry in report["cases"]] == ["unchecked", *["skipped"] * 3]
+    assert [entry["status"] for entry in report["cases"]] == ["unchecked", "skipped", "skipped"]
     assert "teleport" in by_name(report)["needy"]["detail"]
+
+
+def test_a_case_with_a_mistyped_key_fails(wgk, double):
+    double(case("fine"), case("mistyped", tolerence=1))
+
+    cases = by_name(wgk.json("test", "double", status=1))
+
+    assert (cases["fine"]["status"], cases["mistyped"]["status"]) == ("passed", "failed")
+    assert 'did you mean "tolerance"' in cases["mistyped"]["detail"]
+    assert "tolerence" in wgk("check", "double", "--no-compile", status=1).stderr
 
 
 @pytest.mark.parametrize(
@@ -184,6 +193,14 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(wgk, double):
     assert tags.count("svg") == 2
     assert not {"script", "src", "href"} & set(tags)
     assert name in texts
+
+
+def test_tune_takes_a_list_of_bare_words(wgk, double):
+    double(case("even"), file="bench.json")
+
+    (tuned,) = wgk.json("tune", "double", "--tunable", "FACTOR=[2x2, 3]", "--dry-run")["cases"]
+
+    assert {c["tunables"].get("FACTOR") for c in tuned["candidates"]} == {None, "2x2", 3}
 
 
 def test_tune_lists_candidates_and_imported_records_are_used(wgk, double):

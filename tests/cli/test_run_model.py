@@ -184,7 +184,7 @@ def test_verify_names_the_first_node_that_diverges(wgk, save):
             make_node("Sqrt", ["c"], ["y"], "second"),
         ]
     )
-    for flags in ([], ["--no-optimise"]):
+    for flags in ([], ["--no-optimize"]):
         verification = wgk.json(*RUN, "--verify", *flags)["verification"]
         assert (verification["divergence"], verification["unchecked"]) == (None, [])
     assert verification["agreeing"] == 4

@@ -42,7 +42,7 @@ def test_built_in_packages_are_valid_once_packed(wgk):
     for operator in wgk.json("list")["operators"]:
         wgk("pack", operator["op"], "--output", operator["op"])
     assert assert_valid(wgk.folder) == set(KINDS)
-    report = wgk.json("check", *wgk.folder.iterdir(), "--no-compile", "--device", "full")
+    report = wgk.json("check", *wgk.folder.iterdir(), "--no-compile", "--simulate", "full")
     assert all(item["ok"] and item["case_count"] > 0 for item in report["packages"])
 
 
