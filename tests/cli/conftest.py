@@ -26,7 +26,7 @@ class Wgk:
         }
 
     def __call__(self, *args, status=0, env=None, timeout=120):
-        """Returns the finished process, after checking its exit status."""
+        """Returns the finished process, after checking its exit status against one or a set."""
         result = subprocess.run(
             [self.binary, *map(str, args)],
             cwd=self.folder,
@@ -35,7 +35,8 @@ class Wgk:
             encoding="utf-8",
             timeout=timeout,
         )
-        assert result.returncode == status, result.stdout + result.stderr
+        allowed = status if isinstance(status, set) else {status}
+        assert result.returncode in allowed, result.stdout + result.stderr
         return result
 
     def json(self, *args, **options):
