@@ -10,3 +10,7 @@ file(GLOB sources CONFIGURE_DEPENDS ${web}/*/*.cpp)
 add_library(web_sources OBJECT EXCLUDE_FROM_ALL ${sources})
 target_include_directories(web_sources PRIVATE ${web})
 target_link_libraries(web_sources PRIVATE wgk_settings)
+
+# web/tests/proof compiles what this prints with Chromium's compiler.
+add_executable(render_shaders EXCLUDE_FROM_ALL render_shaders.cpp)
+target_link_libraries(render_shaders PRIVATE wgk_check)

@@ -7,6 +7,7 @@ import { Sample } from "./sample.ts";
 export interface CaseInfo {
   name: string;
   preset: string;
+  allowsNaN: boolean;
   inputs: Readonly<Record<string, InputSpec>>;
   outputs: Readonly<Record<string, InputSpec>>;
 }

@@ -1,10 +1,10 @@
+#include <algorithm>
 #include <set>
 #include <string>
 #include <utility>
 
 #include "harness/case_commands.h"
 #include "harness/handles.h"
-#include "lang/attributes.h"
 #include "planner/conversions.h"
 
 namespace wgk::web {
@@ -38,7 +38,10 @@ Value open_suite(const Value& arguments) {
 
   List items;
   for (const cases::Case& item : file->cases) {
+    const bool allows_nan = std::ranges::any_of(
+        item.outputs, [](const cases::Output& output) { return output.tolerance.allow_nan; });
     items.emplace_back(Object{{"name", item.name},
+                              {"allowsNaN", allows_nan},
                               {"preset", item.preset},
                               {"inputs", describe_tensors(item.inputs)},
                               {"outputs", describe_tensors(item.outputs)}});
