@@ -12,6 +12,8 @@ from wgk._devices import AdapterChoice, device_of
 WHOLE_WORDS = re.compile(
     "ArgMax|ArgMin|Col2Im|CumProd|CumSum|MatMul|NaN|NBits|NonZero|PRelu|QLinear|SwiGLU"
 )
+# Only a model or `outputs=` can give Constant its dtype, and wgk.upload does its job.
+WITHOUT_FUNCTION = {"ai.onnx.Constant"}
 KERNEL_OPTIONS = {"outputs", "tunables", "variant"}
 
 
@@ -39,13 +41,12 @@ def make_function(operator_id: str, module: str) -> Callable[..., Any]:
         return kernels[adapter]
 
     def refuse_unless_bound(inputs: tuple[Any, ...], named: dict[str, Any]) -> None:
+        if options := KERNEL_OPTIONS & (named.keys() - keywords):
+            raise TypeError(f"{name}() takes no {min(options)!r}, but wgk.get_kernel's call does")
         try:
             operator.signature.bind(*inputs, **named)
         except TypeError as error:
-            way_out = "\n  a kernel from wgk.get_kernel takes it" * bool(
-                KERNEL_OPTIONS & set(named)
-            )
-            raise TypeError(f"{name}(): {error}{way_out}") from None
+            raise TypeError(f"{name}(): {error}") from None
 
     def function(*inputs: Any, adapter: AdapterChoice = None, **named: Any) -> Any:
         arguments = dict(zip(positions, inputs, strict=False)) | named
@@ -82,7 +83,7 @@ def _adapter_of_tensors(values: Iterable[Any]) -> int | None:
 def operators_of(domain: str) -> dict[str, str]:
     """Their ids, by the names of their functions."""
     ids = [each for each in _core.builtin_ids() if each.rpartition(".")[0] == domain]
-    return {function_name(each): each for each in ids}
+    return {function_name(each): each for each in ids if each not in WITHOUT_FUNCTION}
 
 
 def serve_domain(

@@ -15,6 +15,8 @@ def _call_once(kernel: Kernel, ports: list[str], inputs: Sequence[Any], named: A
     if not 1 <= len(inputs) <= len(ports):
         bound = f"at most {len(ports)}" if inputs else "at least one"
         raise InvalidInputError(f"{kernel.id}: {len(inputs)} inputs were given, expected {bound}")
+    if any(each is None for each in inputs):
+        raise InvalidInputError(f"{kernel.id}: an input is None")
     [result] = kernel.call(dict(zip(ports, inputs, strict=False)) | named).values()
     return result
 
@@ -42,11 +44,13 @@ def _mean(kernel: Kernel, ports: list[str], inputs: Sequence[Any], named: Argume
 def _split(
     kernel: Kernel, ports: list[str], _inputs: Sequence[Any], named: Arguments
 ) -> tuple[Tensor, ...]:
-    sizes = named.get("split")
-    count = named.get("num_outputs") if sizes is None else np.size(np.asarray(sizes))
+    count = named.get("num_outputs")
+    if (sizes := named.get("split")) is not None:
+        shape = np.shape(sizes)
+        count = shape[0] if len(shape) == 1 else None  # NumPy would take a number for the count.
     if not isinstance(count, int | np.integer) or count < 1:
         raise InvalidInputError(
-            f"{kernel.id}: give the parts' sizes as split, or their number as num_outputs"
+            f"{kernel.id}: give a list of the parts' sizes, or their number as num_outputs"
         )
     parts: list[Tensor] = []
     start = 0

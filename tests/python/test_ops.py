@@ -77,8 +77,9 @@ def test_split_returns_every_part():
         (wgk.ops.split(x, axis=1, num_outputs=10), np.split(x, 10, axis=1)),
     ]:
         assert [part.numpy().tolist() for part in parts] == [part.tolist() for part in expected]
-    with pytest.raises(wgk.InvalidInputError, match="num_outputs"):
-        wgk.ops.split(x)
+    for unclear in (None, 2):
+        with pytest.raises(wgk.InvalidInputError, match="num_outputs"):
+            wgk.ops.split(x, unclear)
     with pytest.raises(wgk.InvalidInputError, match="add up to 20"):
         wgk.ops.split(x, sizes[:-1], axis=1)
 
@@ -91,6 +92,8 @@ def test_an_operator_takes_more_inputs_than_its_kernel_has_ports():
     assert wgk.ops.mean(*inputs).numpy() == pytest.approx([5, -10])
     with pytest.raises(wgk.InvalidInputError, match="at least one"):
         wgk.ops.sum()
+    with pytest.raises(wgk.InvalidInputError, match="is None"):
+        wgk.ops.sum(inputs[0], None)
     with pytest.raises(wgk.InvalidInputError, match="at most 6"):
         wgk.ops.einsum(*inputs, equation=",".join("i" * 11))
 
