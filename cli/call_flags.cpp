@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <filesystem>
 #include <set>
 #include <sstream>
 
@@ -201,6 +202,10 @@ void CallFlags::declare(Command& command) {
 }
 
 Call CallFlags::read() const {
+  std::error_code ignored;
+  if (op.ends_with(".onnx") && !std::filesystem::is_directory(op, ignored)) {
+    fail("{} is a model, not an operator\n  use `wgk run-model`", op);
+  }
   Call call;
   CallOptions& options = call.request.options;
   options.attrs = parse_attributes("--attr", attrs, "axis=1", parse_value);

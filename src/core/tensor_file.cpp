@@ -162,6 +162,10 @@ void require_writable_tensor_files(const std::vector<fs::path>& paths) {
   std::set<fs::path> seen;
   for (const fs::path& path : paths) {
     require_writable(write_target(path));
+    if (path.has_extension() && path.extension() != ".npy" && !is_safetensors(path)) {
+      fail("{}: wgk cannot write a {} file\n  name a .npy or a .safetensors file", path.string(),
+           path.extension().string());
+    }
     if (!seen.insert(identity(path)).second && !is_safetensors(path)) {
       fail("{}: a .npy file holds only one tensor\n  name another file, or a .safetensors file",
            path.string());

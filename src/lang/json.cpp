@@ -123,6 +123,20 @@ class ValueBuilder {
   double spent_bytes_ = 0;
 };
 
+/// For what other dialects of JSON allow. The fault lies at the start of `rest`.
+std::string_view way_out(std::string_view before, std::string_view rest) {
+  if (rest.starts_with("NaN") || rest.starts_with("Infinity")) {
+    return "\n  write \"NaN\", \"Infinity\" and \"-Infinity\" in quotes";
+  }
+  if (rest.starts_with("//") || rest.starts_with("/*") || rest.starts_with('#')) {
+    return "\n  JSON has no comments; use a \"$comment\" key";
+  }
+  const bool follows_comma =
+      before.substr(0, before.find_last_not_of(" \t\r\n") + 1).ends_with(',');
+  const bool closes = rest.starts_with(']') || rest.starts_with('}');
+  return follows_comma && closes ? "\n  remove the comma before it" : "";
+}
+
 }  // namespace
 
 Value parse_json(std::string_view text) {
@@ -146,8 +160,9 @@ Value parse_json(std::string_view text) {
     return builder.take_result();
   } catch (const Error& error) {
     const std::string_view before = text.substr(0, last_read - text.data());
-    fail("line {}, column {}: {}", std::ranges::count(before, '\n') + 1,
-         count_characters(before.substr(before.rfind('\n') + 1)) + 1, error.what());
+    fail("line {}, column {}: {}{}", std::ranges::count(before, '\n') + 1,
+         count_characters(before.substr(before.rfind('\n') + 1)) + 1, error.what(),
+         way_out(before, text.substr(before.size())));
   }
 }
 

@@ -126,6 +126,8 @@ def test_the_examples_that_need_no_file_work(wgk, command):
         ("", "no command was given"),
         ("explian Pad", 'unknown command "explian"\n  did you mean "explain"?'),
         ("run", "OP is required"),
+        ("run model.onnx", "use `wgk run-model`"),
+        ("run Relu --input x=random:2 --output y=y.csv", "y.csv: wgk cannot write a .csv file"),
         ("run Pad --inptu x=a", 'unknown option "--inptu"\n  did you mean "--input"?'),
         ("run Pad --input a=b c=d", 'unexpected argument "c=d"'),
         ("run Pad --input matrix.npy", "--input matrix.npy: expected a name and a value"),

@@ -99,6 +99,10 @@ TEST(Json, NamesThePlaceOfAFault) {
   for (const auto& [text, message] : Table{
            {"{\"a\": 1,\n \"a\": 2}", "line 2, column 4: the key \"a\" appears twice"},
            {"[1,\n 2,]", "line 2, column 4: invalid JSON: unexpected ']'"},
+           {"{\"a\": 1, }", "remove the comma before it"},
+           {"[-Infinity]", "\"-Infinity\" in quotes"},
+           {"[NaN]", "in quotes"},
+           {"// A note.\n[]", "JSON has no comments"},
            {"[1] x", "line 1, column 5: invalid JSON: invalid literal"},
            {"", "line 1, column 1: invalid JSON: unexpected end of input"},
            {"[1e999]", "invalid JSON: number overflow"},
