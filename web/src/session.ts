@@ -30,6 +30,7 @@ export class Session {
     }
     const session = Session.#byDevice.get(device) ?? new Session(device);
     Session.#byDevice.set(device, session);
+    await Promise.resolve(); // A device that is lost already says so in a microtask.
     session.executor.requireDevice();
     return session;
   }

@@ -76,6 +76,7 @@ const contentTypes: Record<string, string> = {
 export function serveFolder(folder: string): Promise<Server> {
   return listen((request, response) => {
     const { pathname } = new URL(request.url ?? "/", "http://localhost");
+    response.setHeader("access-control-allow-origin", "*");
     const send = (extension: string, body: string | Buffer) => {
       response
         .writeHead(200, { "content-type": contentTypes[extension] ?? "text/plain" })
