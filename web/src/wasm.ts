@@ -21,13 +21,24 @@ const encoder = new TextEncoder();
 const decoder = new TextDecoder();
 
 /** The C library can ask for files, clocks and the environment. A module is given none. */
-function systemCalls(module: WebAssembly.Module): WebAssembly.Imports {
+function importsFor(module: WebAssembly.Module, onGrowth: () => void): WebAssembly.Imports {
   const notSupported = 52; // WASI's ENOSYS
   const imports: WebAssembly.Imports = {};
   for (const { module: group, name } of WebAssembly.Module.imports(module)) {
-    (imports[group] ??= {})[name] = () => notSupported;
+    (imports[group] ??= {})[name] =
+      name === "emscripten_notify_memory_growth" ? onGrowth : () => notSupported;
   }
   return imports;
+}
+
+/** The allocator grows the memory by just what it needs, and each step may collect garbage. */
+function growAhead(memory: WebAssembly.Memory): void {
+  const pageSize = 64 << 10;
+  try {
+    memory.grow(Math.ceil(memory.buffer.byteLength / pageSize / 4));
+  } catch {
+    // What is needed now is there.
+  }
 }
 
 /** One of wgk's WebAssembly modules, whose commands take and give JSON. */
@@ -42,7 +53,11 @@ export class Wasm {
       for (let index = 0; index < bytes.length; index++) bytes[index] = gzipped.charCodeAt(index);
       const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
       const module = await WebAssembly.compile(await new Response(stream).arrayBuffer());
-      return new Wasm(await WebAssembly.instantiate(module, systemCalls(module)));
+      const imports = importsFor(module, () => {
+        growAhead(wasm.#exports.memory);
+      });
+      const wasm: Wasm = new Wasm(await WebAssembly.instantiate(module, imports));
+      return wasm;
     } catch (cause) {
       const advice = "a Content-Security-Policy must allow 'wasm-unsafe-eval'";
       const message = `cannot start WebAssembly: ${messageOf(cause)}\n  ${advice}`;

@@ -4,9 +4,12 @@ import { test } from "node:test";
 
 import { openPage, page } from "./in_page.ts";
 
-
 test("the package exports what docs/compatibility.md promises", async () => {
-  assert.deepEqual(await page.evaluate(() => Object.keys(wgk)), ["WgkError", "getKernel", "upload"]);
+  assert.deepEqual(await page.evaluate(() => Object.keys(wgk)), [
+    "WgkError",
+    "getKernel",
+    "upload",
+  ]);
 });
 
 test("a call infers its outputs, and takes attributes and optional outputs", async () => {
@@ -67,7 +70,9 @@ test("every dtype keeps its extreme values, from a view that starts inside its b
 });
 
 test("float16 is a Float16Array where there is one, and its bits elsewhere", async () => {
-  const results = await (await openPage()).evaluate(async () => {
+  const results = await (
+    await openPage()
+  ).evaluate(async () => {
     const throughGpu = async (data) => plain(await (await wgk.upload({ data, shape: [3] })).read());
     const numbers = await throughGpu(new Float16Array([1, -2, 65504]));
     const bits = await throughGpu(new Uint16Array([0x3c00, 0xc000, 0x7bff]));
@@ -93,7 +98,11 @@ test("the planner reads an input's elements, on the host or the GPU", async () =
     return shapes;
   });
 
-  assert.deepEqual(shapes, [[2, 3], [3, 2], [1, 6]]);
+  assert.deepEqual(shapes, [
+    [2, 3],
+    [3, 2],
+    [1, 6],
+  ]);
 });
 
 test("an output's size may depend on the elements", async () => {
@@ -106,9 +115,15 @@ test("an output's size may depend on the elements", async () => {
   });
 
   assert.deepEqual(results, [
-    [[2, 2], [0n, 1n, 1n, 1n]],
+    [
+      [2, 2],
+      [0n, 1n, 1n, 1n],
+    ],
     [[2, 0], []],
-    [[2, 1], [0n, 0n]],
+    [
+      [2, 1],
+      [0n, 0n],
+    ],
   ]);
 });
 
@@ -117,7 +132,9 @@ test("a call over the binding limit is split", async () => {
     const device = await newDevice();
     const limits = {};
     for (const name in device.limits) limits[name] = device.limits[name];
-    Object.defineProperty(device, "limits", { value: { ...limits, maxStorageBufferBindingSize: 1024 } });
+    Object.defineProperty(device, "limits", {
+      value: { ...limits, maxStorageBufferBindingSize: 1024 },
+    });
     const counts = countCalls(device, ["createBindGroup"]);
     const neg = await wgk.getKernel("Neg", { device });
     const { y } = await neg({ x: f32(Array.from({ length: 1000 }, (_, index) => index + 1)) });
@@ -125,7 +142,10 @@ test("a call over the binding limit is split", async () => {
   });
 
   assert.ok(result.passes >= 4, `${result.passes} passes`);
-  assert.deepEqual(result.values, Array.from({ length: 1000 }, (_, index) => -index - 1));
+  assert.deepEqual(
+    result.values,
+    Array.from({ length: 1000 }, (_, index) => -index - 1),
+  );
 });
 
 test("a chain of repeated calls plans, compiles and allocates nothing, and is batched", async () => {
@@ -146,7 +166,12 @@ test("a chain of repeated calls plans, compiles and allocates nothing, and is ba
     const { Wasm } = await import("/dist/wasm.js" as string);
     const counters = [
       countCalls(Wasm.prototype, ["call"]),
-      countCalls(device, ["createShaderModule", "createBuffer", "createBindGroup", "pushErrorScope"]),
+      countCalls(device, [
+        "createShaderModule",
+        "createBuffer",
+        "createBindGroup",
+        "pushErrorScope",
+      ]),
       countCalls(device.queue, ["submit"]),
     ];
     await addTimes(100);
@@ -209,9 +234,17 @@ test("the page's own buffers go in and come out, in the order of its queue", asy
     const device = await newDevice();
     const { STORAGE, COPY_DST, MAP_READ } = GPUBufferUsage;
     const neg = await wgk.getKernel("Neg", { device });
-    const x = { buffer: device.createBuffer({ size: 8, usage: STORAGE | COPY_DST }), shape: [2], dtype: "float32" };
+    const x = {
+      buffer: device.createBuffer({ size: 8, usage: STORAGE | COPY_DST }),
+      shape: [2],
+      dtype: "float32",
+    };
     const results = [];
-    for (const values of [[1, 2], [3, 4], [5, 6]]) {
+    for (const values of [
+      [1, 2],
+      [3, 4],
+      [5, 6],
+    ]) {
       device.queue.writeBuffer(x.buffer, 0, new Float32Array(values));
       const { y } = await neg({ x }, { output: "gpu" });
       device.queue.writeBuffer(x.buffer, 0, new Float32Array(2));

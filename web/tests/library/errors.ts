@@ -3,10 +3,12 @@ import { test } from "node:test";
 
 import { openPage, page } from "./in_page.ts";
 
-
 // Each expression runs in the page, where `relu` is a kernel and `x` a tensor that it takes.
 const badInput: [string, RegExp][] = [
-  ['wgk.getKernel("Reluu")', /^Reluu: there is no such built-in operator\n {2}did you mean "Relu"\?$/],
+  [
+    'wgk.getKernel("Reluu")',
+    /^Reluu: there is no such built-in operator\n {2}did you mean "Relu"\?$/,
+  ],
   ['wgk.getKernel("constructor")', /no such built-in operator/],
   ["wgk.getKernel(7)", /id is 7, expected a string/],
   ['wgk.getKernel("Relu", { version: 1 })', /only a Hub id \(owner\/name\) has one/],
@@ -38,7 +40,10 @@ const badInput: [string, RegExp][] = [
   ["relu({ x }, { outputs: { y: { dims: [2] } } })", /outputs: y: unknown key "dims"/],
   ['relu({ x }, { variant: "none" })', /"none"/],
   ["relu({ x: await wgk.upload(x, { device: await newDevice() }) })", /x: .* on another device/],
-  ['(await wgk.getKernel("Expand"))({ input: x, shape: i64([2n ** 34n, 2n]) })', /Expand: .*limit|allows/],
+  [
+    '(await wgk.getKernel("Expand"))({ input: x, shape: i64([2n ** 34n, 2n]) })',
+    /output takes 128 GiB/,
+  ],
 ];
 
 test("bad input is refused with its place and cause, and the kernel still works", async () => {
@@ -49,11 +54,16 @@ test("bad input is refused with its place and cause, and the kernel still works"
     assert.match(found, /^invalid_input /, call);
     assert.match(found.slice("invalid_input ".length), expected, call);
   }
-  assert.deepEqual(await page.evaluate("relu({ x: f32([-1, 2]) }).then(({ y }) => [...y.data])"), [0, 2]);
+  assert.deepEqual(
+    await page.evaluate("relu({ x: f32([-1, 2]) }).then(({ y }) => [...y.data])"),
+    [0, 2],
+  );
 });
 
 test("without WebGPU or an adapter, getKernel says so, and tries again later", async () => {
-  const results = await (await openPage()).evaluate(async () => {
+  const results = await (
+    await openPage()
+  ).evaluate(async () => {
     const results = [];
     for (const value of [undefined, { requestAdapter: async () => null }, navigator.gpu]) {
       Object.defineProperty(navigator, "gpu", { value, configurable: true });
@@ -70,7 +80,9 @@ test("without WebGPU or an adapter, getKernel says so, and tries again later", a
 });
 
 test("a lost device fails what is under way and what follows, until a kernel is got again", async () => {
-  const { messages, value } = await (await openPage()).evaluate(async () => {
+  const { messages, value } = await (
+    await openPage()
+  ).evaluate(async () => {
     let device;
     const { requestDevice } = GPUAdapter.prototype;
     GPUAdapter.prototype.requestDevice = async function (options) {

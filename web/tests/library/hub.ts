@@ -7,17 +7,22 @@ import { after, test } from "node:test";
 
 import { serveFolder, webRoot } from "../support/browser.ts";
 import { openPage, page } from "./in_page.ts";
-import { commit, onePass, published, startHub } from "./mock_hub.ts";
+import { commit, hub, onePass, published } from "./mock_hub.ts";
 
-const hub = await startHub();
 const times = (factor: number) => onePass(`y[i] = x[i] * ${factor};`);
 
 /** What the kernel makes of 1, or its error. */
 function load(id: string, options: object = {}, where = page) {
-  return where.evaluate(async ([id, options]) => {
-    const result = wgk.getKernel(id, options).then((op) => op({ x: f32([1]) }));
-    return result.then(({ y }) => y.data[0], () => failure(result));
-  }, [id, { endpoint: hub.endpoint, ...options }]);
+  return where.evaluate(
+    async ([id, options]) => {
+      const result = wgk.getKernel(id, options).then((op) => op({ x: f32([1]) }));
+      return result.then(
+        ({ y }) => y.data[0],
+        () => failure(result),
+      );
+    },
+    [id, { endpoint: hub.endpoint, ...options }],
+  );
 }
 
 test("a version is a branch, whose files are fetched at its commit", async () => {
@@ -49,7 +54,10 @@ test("another publisher needs trust, and is not contacted without it", async () 
   const id = hub.publish("someone/my.Op", times(4));
   hub.requests.length = 0;
 
-  assert.match(await load(id), /^invalid_input .*"someone" is not webgpu-kernels.*\n.*trustRemoteCode/);
+  assert.match(
+    await load(id),
+    /^invalid_input .*"someone" is not webgpu-kernels.*\n.*trustRemoteCode/,
+  );
   assert.deepEqual(hub.requests, []);
   assert.equal(await load(id, { trustRemoteCode: true }), 4);
 });
@@ -77,22 +85,34 @@ test("a package that is damaged, unlisted or too large is refused", async () => 
   ];
 
   for (const [index, [changes, expected]] of broken.entries()) {
-    assert.match(await load(hub.publish(`webgpu-kernels/bad${index}`, { ...good, ...changes })), expected);
+    assert.match(
+      await load(hub.publish(`webgpu-kernels/bad${index}`, { ...good, ...changes })),
+      expected,
+    );
   }
 });
 
 test("a busy Hub is asked again, and a broken connection is reported", async () => {
   let refusals = 1;
-  hub.handlers.set("webgpu-kernels/busy", (response) => refusals-- > 0 && response.writeHead(503).end());
+  hub.handlers.set(
+    "webgpu-kernels/busy",
+    (response) => refusals-- > 0 && response.writeHead(503).end(),
+  );
   hub.handlers.set("webgpu-kernels/down", (response) => response.destroy());
 
   assert.equal(await load(hub.publish("webgpu-kernels/busy", times(6))), 6);
-  assert.match(await load("webgpu-kernels/down"), /^network .*cannot download metadata.json from http/);
+  assert.match(
+    await load("webgpu-kernels/down"),
+    /^network .*cannot download metadata.json from http/,
+  );
 });
 
 test("a published output with only a rank takes its shape from the built-in of that id", async () => {
   const outputs = { y: { dtype: "float32", rank: 1 } };
-  const id = hub.publish("webgpu-kernels/ranked", onePass("y[i] = 7;", { domain: "ai.onnx", name: "Neg", outputs }));
+  const id = hub.publish(
+    "webgpu-kernels/ranked",
+    onePass("y[i] = 7;", { domain: "ai.onnx", name: "Neg", outputs }),
+  );
 
   assert.equal(await load(id), 7);
 });

@@ -16,7 +16,9 @@ export async function openPage(origin = server.origin): Promise<Page> {
   await page.goto(`${origin}/blank`);
   await page.evaluate(async (library) => {
     const wgk = await import(library);
-    const tensor = (type) => (values, shape = [values.length]) => ({ data: type.from(values), shape });
+    const tensor =
+      (type) =>
+      (values, shape = [values.length]) => ({ data: type.from(values), shape });
     Object.assign(globalThis, {
       wgk,
       f32: tensor(Float32Array),

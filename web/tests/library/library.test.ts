@@ -1,7 +1,7 @@
 // One process, so that all of these share one browser.
-await import("./calls.ts");
-await import("./storage.ts");
-await import("./errors.ts");
-await import("./hub.ts");
-await import("./plans.ts");
-await import("./packed.ts");
+import "./calls.ts";
+import "./storage.ts";
+import "./errors.ts";
+import "./hub.ts";
+import "./plans.ts";
+import "./packed.ts";

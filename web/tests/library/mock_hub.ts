@@ -18,7 +18,10 @@ export function published(files: Files): Files {
   return { ...files, "metadata.json": JSON.stringify({ digest }) };
 }
 
-const floats = { inputs: { x: { dtype: "float32" } }, outputs: { y: { dtype: "float32", shape: "shapes.x" } } };
+const floats = {
+  inputs: { x: { dtype: "float32" } },
+  outputs: { y: { dtype: "float32", shape: "shapes.x" } },
+};
 
 /** One pass that binds every port and scratch, and runs `body` for each element `i` of x. */
 export function onePass(body: string, members: object = {}, variantMembers: object = {}): Files {
@@ -27,7 +30,10 @@ export function onePass(body: string, members: object = {}, variantMembers: obje
   const bindings = [...Object.keys({ ...manifest.inputs, ...manifest.outputs }), ...scratch];
   const pass = { shader: "op.wgsl.jinja", bindings, dispatch: { x: "numel(shapes.x)" } };
   return published({
-    "manifest.json": JSON.stringify({ ...manifest, variants: [{ ...variantMembers, passes: [pass] }] }),
+    "manifest.json": JSON.stringify({
+      ...manifest,
+      variants: [{ ...variantMembers, passes: [pass] }],
+    }),
     "op.wgsl.jinja": `{{ env.wgsl.resourceDeclarations }}
 @compute @workgroup_size(1) fn main(@builtin(workgroup_id) id: vec3u) {
   let i = id.x;
@@ -38,7 +44,7 @@ export function onePass(body: string, members: object = {}, variantMembers: obje
 
 export const commit = "0123456789abcdef0123456789abcdef01234567";
 
-export async function startHub() {
+async function startHub() {
   /** By "owner/name@revision". */
   const repositories = new Map<string, Files>();
   /** By "owner/name". One that returns true has answered the request itself. */
@@ -56,7 +62,9 @@ export async function startHub() {
     if (files?.[file] !== undefined) {
       response.writeHead(200, { "x-repo-commit": commit }).end(files[file]);
     } else {
-      response.writeHead(404, { "x-error-code": files ? "EntryNotFound" : "RevisionNotFound" }).end();
+      response
+        .writeHead(404, { "x-error-code": files ? "EntryNotFound" : "RevisionNotFound" })
+        .end();
     }
   });
   after(() => server.close());
@@ -72,3 +80,5 @@ export async function startHub() {
     },
   };
 }
+
+export const hub = await startHub();

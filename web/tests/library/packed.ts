@@ -35,8 +35,14 @@ function example(page: string) {
 // The manual's example runs in the page, and then the packed README's in a worker.
 const manual = example(join(webRoot, "../docs/browser.md"));
 const readme = example(join(installed, "README.md"));
-write("index.html", '<link rel="icon" href="data:,"><script type="module" src="/main.js"></script>');
-write("main.js", `${manual.script}\nnew Worker(new URL("./worker.js", import.meta.url), { type: "module" });`);
+write(
+  "index.html",
+  '<link rel="icon" href="data:,"><script type="module" src="/main.js"></script>',
+);
+write(
+  "main.js",
+  `${manual.script}\nnew Worker(new URL("./worker.js", import.meta.url), { type: "module" });`,
+);
 write("worker.js", readme.script);
 const settings = { root, configFile: false, logLevel: "warn", worker: { format: "es" } } as const;
 
@@ -71,21 +77,32 @@ test("without its kernels, the package is at most 300 KB gzipped", (t) => {
   assert.ok(total <= 300_000, `${total} bytes`);
 });
 
-test("under Vite's dev server, the examples run and load only their operators", { timeout: 120_000 }, async (t) => {
-  const server = await createServer({ ...settings, server: { host: "127.0.0.1", port: 0, watch: null } });
-  t.after(() => server.close());
-  await server.listen();
+test(
+  "under Vite's dev server, the examples run and load only their operators",
+  { timeout: 120_000 },
+  async (t) => {
+    const server = await createServer({
+      ...settings,
+      server: { host: "127.0.0.1", port: 0, watch: null },
+    });
+    t.after(() => server.close());
+    await server.listen();
 
-  await checkExamples(server.resolvedUrls.local[0]);
-});
+    await checkExamples(server.resolvedUrls.local[0]);
+  },
+);
 
-test("after Vite's build, the examples run and load only their operators", { timeout: 120_000 }, async (t) => {
-  await build({ ...settings, build: { reportCompressedSize: false } });
-  const server = await serveFolder(join(root, "dist"));
-  t.after(() => server.close());
+test(
+  "after Vite's build, the examples run and load only their operators",
+  { timeout: 120_000 },
+  async (t) => {
+    await build({ ...settings, build: { reportCompressedSize: false } });
+    const server = await serveFolder(join(root, "dist"));
+    t.after(() => server.close());
 
-  await checkExamples(server.origin);
-});
+    await checkExamples(server.origin);
+  },
+);
 
 test("the package's types are those that docs/compatibility.md promises", () => {
   write(

@@ -3,17 +3,19 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { page } from "./in_page.ts";
-import { onePass, startHub } from "./mock_hub.ts";
+import { hub, onePass } from "./mock_hub.ts";
 
-const hub = await startHub();
 let packages = 0;
 
 /** Runs `script` in the page, with the kernel of these files as the global `op`. */
 async function withKernel(files, script) {
   const id = hub.publish(`webgpu-kernels/op${packages++}`, files);
-  await page.evaluate(async ([id, endpoint]) => {
-    globalThis.op = await wgk.getKernel(id, { endpoint });
-  }, [id, hub.endpoint]);
+  await page.evaluate(
+    async ([id, endpoint]) => {
+      globalThis.op = await wgk.getKernel(id, { endpoint });
+    },
+    [id, hub.endpoint],
+  );
   return page.evaluate(script);
 }
 
@@ -70,7 +72,10 @@ test("a packed port has four bytes to a word, from the host or the GPU", async (
 
 test("an in-place port changes a tensor on the GPU, and never a typed array", async () => {
   const port = { dtype: "float32" };
-  const files = onePass("x[i] += step[i];", { inputs: { x: port, step: port }, outputs: { x: port } });
+  const files = onePass("x[i] += step[i];", {
+    inputs: { x: port, step: port },
+    outputs: { x: port },
+  });
 
   const results = await withKernel(files, async () => {
     const [host, step] = [f32([1, 2]), f32([10, 20])];
@@ -105,7 +110,10 @@ test("what the planner read of a tensor is forgotten when it changes in place", 
     return [before, await range(inputs)].map(({ output }) => [...output.data]);
   });
 
-  assert.deepEqual(lengths, [[0, 1], [0, 1, 2]]);
+  assert.deepEqual(lengths, [
+    [0, 1],
+    [0, 1, 2],
+  ]);
 });
 
 test("outputs and zeroInit scratch start as zeros in every call", async () => {
@@ -124,7 +132,10 @@ test("outputs and zeroInit scratch start as zeros in every call", async () => {
 test("a shader that fails names its template's line, and harms no other call", async () => {
   const results = await withKernel(onePass("y[i] = missing;"), async () => {
     const neg = await wgk.getKernel("Neg");
-    const [message, { y }] = await Promise.all([failure(op({ x: f32([1]) })), neg({ x: f32([1]) })]);
+    const [message, { y }] = await Promise.all([
+      failure(op({ x: f32([1]) })),
+      neg({ x: f32([1]) }),
+    ]);
     return [message, y.data[0]];
   });
 
@@ -151,18 +162,23 @@ test("templates at the language's limits of depth fit the stack, in a worker too
     `y[i] = {{ ${"(".repeat(500)}1${")".repeat(500)} }};`,
     "{% if true %}".repeat(500),
   ];
-  const ids = bodies.map((body, index) => hub.publish(`webgpu-kernels/deep${index}`, onePass(body)));
+  const ids = bodies.map((body, index) =>
+    hub.publish(`webgpu-kernels/deep${index}`, onePass(body)),
+  );
 
-  const messages = await page.evaluate(async ([ids, endpoint]) => {
-    const script = `
+  const messages = await page.evaluate(
+    async ([ids, endpoint]) => {
+      const script = `
       import { getKernel } from "${location.origin}/dist/index.js";
       const x = { data: new Float32Array(1), shape: [1] };
       const run = async (id) => (await getKernel(id, { endpoint: "${endpoint}" }))({ x });
       postMessage(await Promise.all(${JSON.stringify(ids)}.map((id) => run(id).catch(String))));`;
-    const url = URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
-    const worker = new Worker(url, { type: "module" });
-    return new Promise((resolve) => (worker.onmessage = ({ data }) => resolve(data)));
-  }, [ids, hub.endpoint]);
+      const url = URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
+      const worker = new Worker(url, { type: "module" });
+      return new Promise((resolve) => (worker.onmessage = ({ data }) => resolve(data)));
+    },
+    [ids, hub.endpoint],
+  );
 
   for (const message of messages) assert.match(message, /^WgkError: my.Op: .*limit of [12]00/);
 });
