@@ -2,13 +2,12 @@
 import { describe, fail } from "./error.ts";
 import type { DType, Shape, Storage } from "./plan.ts";
 
-/** Float16Array, for the compilers that know it. */
-type Halves = typeof globalThis extends { Float16Array: { prototype: infer Type } } ? Type : never;
+/** Adds Float16Array, for the compilers that know it. */
+type OrHalves<Others> = typeof globalThis extends { Float16Array: { prototype: infer Halves } } ? Others | Halves : Others;
 
 /** A Uint16Array holds the bits of float16 numbers. */
-export type Elements =
+export type Elements = OrHalves<
   | Float32Array
-  | Halves
   | Uint16Array
   | Int32Array
   | Int16Array
@@ -16,7 +15,7 @@ export type Elements =
   | Uint32Array
   | Uint8Array
   | Uint8ClampedArray
-  | BigInt64Array;
+  | BigInt64Array>;
 
 /** By the array's tag, which holds for one from another frame too. */
 const impliedDtypes = new Map<string, DType>([

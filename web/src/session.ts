@@ -57,7 +57,7 @@ export class Session {
     work: () => void,
   ): Promise<void> | undefined {
     this.executor.requireDevice();
-    if (isNew || used.some(({ creation, isShared }) => isShared || creation)) {
+    if (isNew || used.some(({ creation, isShared }) => isShared || creation !== undefined)) {
       return this.#enqueueAlone(used, work);
     }
     work();
