@@ -45,7 +45,7 @@ target_compile_options(web_libcxx PRIVATE -w)
 target_link_libraries(web_libcxx INTERFACE c++abi unwind)
 target_link_options(web_libcxx INTERFACE -nostdlibxx)
 set_target_properties(web_libcxx PROPERTIES CXX_STANDARD 23)
-# Each of these declares its class anew.
+# These change what the headers declare.
 set_source_files_properties(${libcxx}/condition_variable_destructor.cpp
   ${libcxx}/error_category.cpp ${libcxx}/mutex_destructor.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -94,7 +94,8 @@ file(GLOB library CONFIGURE_DEPENDS src/*.ts)
 add_custom_command(OUTPUT ${PROJECT_SOURCE_DIR}/dist/index.js VERBATIM
   DEPENDS ${library} tsconfig.json tsconfig.dist.json WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
   COMMAND ${CMAKE_COMMAND} -E rm -rf dist
-  COMMAND ${WGK_NODE} node_modules/typescript/bin/tsc --project tsconfig.dist.json)
+  COMMAND ${WGK_NODE} node_modules/typescript/bin/tsc --project tsconfig.dist.json
+  COMMAND ${CMAKE_COMMAND} -E copy ${WGK_ROOT}/LICENSE dist)
 
 add_custom_target(npm_package ALL
   DEPENDS ${PROJECT_SOURCE_DIR}/embedded/builtins.js ${PROJECT_SOURCE_DIR}/dist/index.js)

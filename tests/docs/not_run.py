@@ -9,6 +9,7 @@ NOT_RUN = {
     ("README.md", "examples/similarity.py"): "tests/models/test_minilm.py runs this block.",
     ("bench/README.md", "bench/compare.py"): NEEDS_PEERS,
     ("docs/architecture.md", "─► plan ─►"): "A diagram.",
+    ("docs/browser.md", ""): "web/tests/library/packed.ts installs the package and runs the page.",
     ("docs/check.md", "WORKGRUP_SIZE"): "A message, which tests/cli/test_check.py expects.",
     ("docs/development.md", "node_suite.py"): "Rewrites the tree. tests/onnx_nodes runs the suite.",
     ("docs/development.md", "-B build-plain"): "A whole build. tests/pip makes one without ./dev.",

@@ -108,7 +108,7 @@ export async function download(
   const decoder = new TextDecoder();
   const checkedText = async ({ name, sha256: digest }: { name: string; sha256: string }) => {
     // The browser's cache may hold the file as it was before the package changed.
-    for (const cache of ["force-cache", "reload"] as const) {
+    for (const cache of ["default", "reload"] as const) {
       const bytes = await downloader.get(name, cache);
       if ((await sha256(bytes)) === digest) return [name, decoder.decode(bytes)] as const;
     }

@@ -1,9 +1,12 @@
-// Elements in typed arrays, and as the GPU holds them. Natively, this is src/plan/storage.cpp.
+// Elements in typed arrays, and as the GPU holds them. The rules are those of src/plan/storage.cpp,
+// which would need a copy of each tensor in WebAssembly's memory.
 import { describe, fail } from "./error.ts";
 import type { DType, Shape, Storage } from "./plan.ts";
 
 /** Adds Float16Array, for the compilers that know it. */
-type OrHalves<Others> = typeof globalThis extends { Float16Array: { prototype: infer Halves } } ? Others | Halves : Others;
+type OrHalves<Others> = typeof globalThis extends { Float16Array: { prototype: infer Halves } }
+  ? Others | Halves
+  : Others;
 
 /** A Uint16Array holds the bits of float16 numbers. */
 export type Elements = OrHalves<
@@ -15,7 +18,8 @@ export type Elements = OrHalves<
   | Uint32Array
   | Uint8Array
   | Uint8ClampedArray
-  | BigInt64Array>;
+  | BigInt64Array
+>;
 
 /** By the array's tag, which holds for one from another frame too. */
 const impliedDtypes = new Map<string, DType>([

@@ -34,47 +34,32 @@ export class Prepared {
    */
   run(operands: Operands, holds: Holds): Map<string, Resident> | Promise<Map<string, Resident>> {
     const { slots } = this.#program.plan;
-    const misfit = slots.find(({ name, role, storage }) => {
-      const operand = role === "input" || role === "in_place" ? operands.get(name) : undefined;
-      return operand instanceof Resident && !operand.suits(storage);
+    const misfit = slots.find((slot) => {
+      const operand = operandFor(slot, operands);
+      return operand instanceof Resident && !operand.suits(slot.storage);
     });
-    if (misfit) return this.#convert(misfit, operands, holds).then(() => this.run(operands, holds));
+    if (misfit) return convert(misfit, operands, holds).then(() => this.run(operands, holds));
 
     const { pool, zeroedPool, commands } = this.#session;
+    pool.noteCall(this.#sizeOf(false));
+    zeroedPool.noteCall(this.#sizeOf(true));
     const uploads: [Allocation, ArrayBufferView][] = [];
     const outputs = new Map<string, Resident>();
-    const sizes = { plain: 0, zeroed: 0 };
     const allocations = slots.map((slot) => {
-      const operand =
-        slot.role === "input" || slot.role === "in_place" ? operands.get(slot.name) : undefined;
-      if (operand instanceof Resident) {
-        if (slot.role === "in_place") {
-          operand.forgetCopies();
-          outputs.set(slot.name, operand);
-        }
-        return operand.allocation;
-      }
+      const operand = operandFor(slot, operands);
       try {
-        const allocation = (slot.staysZero ? zeroedPool : pool).take(slot.size);
-        sizes[slot.staysZero ? "zeroed" : "plain"] += allocation.buffer.size;
-        if (slot.role === "output" || slot.role === "in_place") {
-          const output = new Resident(this.#session, allocation, slot);
-          outputs.set(slot.name, output);
-          holds.push(output);
-        } else {
-          holds.push(allocation);
-        }
-        if (operand) {
+        const tensor = operand instanceof Resident ? operand : this.#allocate(slot, holds);
+        if (operand && !(operand instanceof Resident)) {
           checkLength(operand); // Again: its buffer may have been transferred since the call began.
-          uploads.push([allocation, toStored(operand.data, operand.dtype, slot.storage)]);
+          uploads.push([tensor.allocation, toStored(operand.data, operand.dtype, slot.storage)]);
         }
-        return allocation;
+        if (slot.role === "in_place") tensor.forgetCopies();
+        if (slot.role === "in_place" || slot.role === "output") outputs.set(slot.name, tensor);
+        return tensor.allocation;
       } catch (error) {
         throw atPlace(slot.name, error);
       }
     });
-    pool.noteCall(sizes.plain);
-    zeroedPool.noteCall(sizes.zeroed);
 
     const key = allocations.map(({ id }) => id).join();
     const outcome = this.#session.enqueue(allocations, !this.#hasRun, () => {
@@ -86,17 +71,16 @@ export class Prepared {
     return this.#finish(outcome, allocations, outputs, holds);
   }
 
-  async #convert({ name, role, storage }: Slot, operands: Operands, holds: Holds): Promise<void> {
-    const operand = operands.get(name) as Resident;
-    try {
-      const copy = await (role === "input"
-        ? operand.convertedTo(storage)
-        : operand.copyAs(storage));
-      holds.push(copy);
-      operands.set(name, copy);
-    } catch (error) {
-      throw atPlace(name, error);
-    }
+  #sizeOf(staysZero: boolean): number {
+    const { slots } = this.#program.plan;
+    return slots.reduce((sum, slot) => sum + (slot.staysZero === staysZero ? slot.size : 0), 0);
+  }
+
+  #allocate(slot: Slot, holds: Holds): Resident {
+    const pool = slot.staysZero ? this.#session.zeroedPool : this.#session.pool;
+    const tensor = new Resident(this.#session, pool.take(slot.size), slot);
+    holds.push(tensor);
+    return tensor;
   }
 
   #bind(key: string, allocations: readonly Allocation[]): BoundCall {
@@ -121,7 +105,7 @@ export class Prepared {
       if (!slot.narrowing?.awaited) continue;
       const { axis, counter } = slot.narrowing;
       const scratch =
-        allocations[slots.findIndex((s) => s.role === "scratch" && s.name === counter)];
+        allocations[slots.findIndex(({ role, name }) => role === "scratch" && name === counter)];
       if (!scratch) continue; // With only empty outputs nothing ran, and the plan has no scratch.
       const found = counts.get(counter) ?? (await this.#session.read(scratch, 4, firstWord));
       counts.set(counter, found);
@@ -134,6 +118,27 @@ export class Prepared {
       outputs.set(slot.name, output);
     }
     return outputs;
+  }
+}
+
+/** Scratch may have the name of a port. */
+function operandFor({ name, role }: Slot, operands: Operands): HostTensor | Resident | undefined {
+  return role === "input" || role === "in_place" ? operands.get(name) : undefined;
+}
+
+/** Replaces an operand on the GPU with a copy that lies as its slot asks. */
+async function convert(
+  { name, role, storage }: Slot,
+  operands: Operands,
+  holds: Holds,
+): Promise<void> {
+  const operand = operands.get(name) as Resident;
+  try {
+    const copy = await (role === "input" ? operand.convertedTo(storage) : operand.copyAs(storage));
+    holds.push(copy);
+    operands.set(name, copy);
+  } catch (error) {
+    throw atPlace(name, error);
   }
 }
 
