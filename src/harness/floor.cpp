@@ -86,8 +86,8 @@ plan::Plan floor_plan(const Traffic& traffic, std::uint32_t vectors_per_thread,
   const std::uint64_t writes = ceil_div(traffic.written_bytes, vector_bytes);
   const std::uint64_t most_per_piece =
       std::min<std::uint64_t>(limits.max_storage_buffer_binding_size, 1U << 31) / vector_bytes;
-  const std::uint64_t pieces =
-      ceil_div(std::max({reads, writes, std::uint64_t{1}}), most_per_piece);
+  const auto pieces = static_cast<std::size_t>(
+      ceil_div(std::max({reads, writes, std::uint64_t{1}}), most_per_piece));
   const auto shader = floor_shader(vectors_per_thread);
 
   plan::Plan plan{.operator_id = "floor", .builtin = true, .skip_bounds_checks = true};

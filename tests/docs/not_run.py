@@ -21,6 +21,7 @@ NOT_RUN = {
     ("docs/matrix-units.md", "-DWGK_DAWN=ON"): "A whole build, which ./dev test-dawn makes.",
     ("docs/models.md", "error: model.onnx"): "A message that tests/cli/test_run_model.py expects.",
     ("docs/models.md", "first to diverge"): "A message that tests/cli/test_run_model.py expects.",
+    ("docs/page.md", "./dev web"): "Serves until it is stopped. web/tests/page builds the page.",
     ("docs/performance.md", "python bench/"): NEEDS_PEERS,
     ("docs/python.md", "embed_with_ray.py"): "tests/models/test_ray.py runs the example.",
     ("docs/real-models.md", "bench/models"): "Downloads 1.4 GB. tests/bench tests its parts.",

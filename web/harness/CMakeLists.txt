@@ -9,4 +9,13 @@ wgk_web_room(harness web/harness/*.cpp
   src/harness/sample.cpp
   src/harness/test_runs.cpp
   src/harness/trial.cpp)
-wgk_web_module(harness tensors cases reference harness)
+# For the page. What these files do with a GPU or a terminal is never called, and so not linked.
+wgk_web_room(page web/harness/page/*.cpp
+  cli/explanation.cpp
+  src/harness/baseline.cpp
+  src/harness/bench.cpp
+  src/harness/clock_waker.cpp
+  src/harness/floor.cpp
+  src/harness/timing.cpp
+  src/harness/traffic.cpp)
+wgk_web_module(harness tensors cases reference harness page)

@@ -72,6 +72,12 @@ export class Workspace {
     }
   }
 
+  /** New, and so zeroed, buffers for the slots that follow those of a set. */
+  addScratch({ slots }: Plan): View[] {
+    const scratch = slots.filter(({ role }) => role === "scratch");
+    return scratch.map(({ size }) => ({ buffer: this.#allocate(size), offset: 0 }));
+  }
+
   destroy(): void {
     this.#release(() => true);
   }

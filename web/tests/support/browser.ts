@@ -64,7 +64,7 @@ export async function listen(listener: RequestListener): Promise<Server> {
   };
 }
 
-const contentTypes: Record<string, string> = {
+export const contentTypes: Record<string, string> = {
   ".css": "text/css",
   ".html": "text/html",
   ".js": "text/javascript",
