@@ -6,7 +6,7 @@ target_include_directories(native_plans PRIVATE ${web})
 target_link_libraries(native_plans PRIVATE wgk_cases)
 
 # Emscripten builds these. This target gives the linter their flags.
-file(GLOB sources CONFIGURE_DEPENDS ${web}/*/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS ${web}/*/*.cpp ${web}/harness/page/*.cpp)
 add_library(web_sources OBJECT EXCLUDE_FROM_ALL ${sources})
 target_include_directories(web_sources PRIVATE ${web})
 target_link_libraries(web_sources PRIVATE wgk_settings)
