@@ -70,7 +70,8 @@ class Census {
  public:
   explicit Census(const package::Package& package) : package_(package) {}
 
-  /// A device need not take a request: `wgk check` judges that.
+  /// A changed request may be wrong, or beyond the device, and then adds nothing. That the cases
+  /// themselves plan is for `wgk check` to judge.
   void add(plan::Request request, const std::string& name, const DeviceProfile& device) try {
     for (const plan::Verdict& verdict : plan::judge_variants(package_, request, device)) {
       if (verdict.standing == plan::Verdict::Standing::rejected) continue;

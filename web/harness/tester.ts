@@ -1,6 +1,6 @@
-import type { Package } from "../src/planner.ts";
 import { fail } from "../src/error.ts";
 import type { Executor } from "../src/executor.ts";
+import type { Package } from "../src/planner.ts";
 import type { Harness } from "./harness.ts";
 import { attempt, type Coverage, type Outcome, type TestResult } from "./results.ts";
 import type { Suite } from "./suite.ts";
