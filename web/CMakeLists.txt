@@ -35,8 +35,8 @@ endfunction()
 # wgk needs, so code that reaches for a stream, a locale or a file fails to link.
 set(libcxx ${EMSCRIPTEN_ROOT_PATH}/system/lib/libcxx/src)
 set(libcxx_parts algorithm condition_variable condition_variable_destructor error_category exception
-  functional future hash memory mutex mutex_destructor new new_helpers optional stdexcept string
-  system_error thread variant verbose_abort)
+  filesystem/path functional future hash memory mutex mutex_destructor new new_helpers optional
+  stdexcept string system_error thread variant verbose_abort)
 list(TRANSFORM libcxx_parts REPLACE ".+" "${libcxx}/\\0.cpp")
 add_library(web_libcxx STATIC ${libcxx_parts})
 target_include_directories(web_libcxx PRIVATE ${libcxx})
