@@ -127,6 +127,25 @@ test("an output's size may depend on the elements", async () => {
   ]);
 });
 
+test("scratch that stays zero is never a buffer that other calls have filled", async () => {
+  const sums = await page.evaluate(async () => {
+    const sum = await wgk.getKernel("ReduceSum");
+    const sums = [];
+    for (const value of [1, 2, 3]) {
+      const filled = Array.from({ length: 32 }, (_, size) =>
+        wgk.upload(f32(Array(64 * size).fill(-1))),
+      );
+      for (const tensor of await Promise.all(filled)) tensor.destroy();
+      // Long enough to be split among workgroups, which count themselves in such scratch.
+      const x = { data: new Float32Array(2 ** 17).fill(value), shape: [2 ** 17] };
+      sums.push((await sum({ x })).y.data[0] / 2 ** 17);
+    }
+    return sums;
+  });
+
+  assert.deepEqual(sums, [1, 2, 3]);
+});
+
 test("a call over the binding limit is split", async () => {
   const result = await page.evaluate(async () => {
     const device = await newDevice();
