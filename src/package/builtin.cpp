@@ -92,15 +92,22 @@ PackagePtr find_builtin(std::string_view name) {
   const std::optional<std::string> id = builtin_id_of(name);
   if (!id) return nullptr;
 
+  // Each has a lock of its own, so that threads can parse different ones.
+  struct Entry {
+    std::mutex parsing;
+    PackagePtr package;
+  };
   static std::mutex mutex;
-  static std::map<std::string, PackagePtr> loaded;
-  const std::scoped_lock lock(mutex);
-  PackagePtr& package = loaded[*id];
-  if (!package) {
-    package = std::make_shared<const Package>(std::make_shared<BuiltinSource>(*id), nullptr,
-                                              Package::Origin::builtin);
+  static std::map<std::string, Entry> loaded;
+  std::unique_lock finding(mutex);
+  Entry& entry = loaded[*id];
+  finding.unlock();
+  const std::scoped_lock lock(entry.parsing);
+  if (!entry.package) {
+    entry.package = std::make_shared<const Package>(std::make_shared<BuiltinSource>(*id), nullptr,
+                                                    Package::Origin::builtin);
   }
-  return package;
+  return entry.package;
 }
 
 }  // namespace wgk::package

@@ -6,17 +6,13 @@
 
 #include "core/fail.h"
 #include "core/files.h"
+#include "model/builtins.h"
 #include "model/onnx/graph_reader.h"
 #include "model/onnx/outline.h"
 #include "model/onnx/stored_data.h"
-#include "package/package.h"
 
 namespace wgk::model {
 namespace {
-
-bool is_built_in(std::string_view operator_id) {
-  return package::find_builtin(operator_id) != nullptr;
-}
 
 Graph read_model(std::string_view bytes, StoredData data, const HasPackage& has_package) {
   onnx::ModelProto model;
@@ -27,7 +23,7 @@ Graph read_model(std::string_view bytes, StoredData data, const HasPackage& has_
   if (model.graph().output().empty()) {
     fail("this is not an ONNX model, or it is cut short: it has no graph with an output");
   }
-  Graph graph = read_main_graph(model, data, has_package ? has_package : is_built_in);
+  Graph graph = read_main_graph(model, data, has_package ? has_package : has_builtin);
   data.fill();
   return graph;
 }

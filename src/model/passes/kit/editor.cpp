@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "core/elements.h"
+#include "model/builtins.h"
 #include "model/passes/kit/inference.h"
-#include "package/package.h"
 
 namespace wgk::model::passes {
 namespace {
@@ -177,7 +177,7 @@ Graph Editor::finish() && {
 
 bool Editor::offers(std::string_view type) const {
   const std::string id = make_node(type, {}).operator_id();
-  return !context_.target.replaced.contains(id) && package::find_builtin(id);
+  return !context_.target.replaced.contains(id) && has_builtin(id);
 }
 
 Names Editor::graph_inputs() const {
