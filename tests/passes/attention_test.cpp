@@ -78,6 +78,26 @@ TEST(AttentionPatterns, ReadAMaskWithoutLookingItUp) {
 TEST(AttentionPatterns, TakeAMaskThatTurnsOutToHaveOneColumn) {
   const std::string text = changed(encoder, "mask f32[B,1,1,S]", "mask f32[B,1,S,T]");
   EXPECT_EQ(work_after(text, {{"T", 1}}), packed);
+  const std::string apart = changed(text, "Reshape(MatMul(x,", "Reshape(MatMul(Exp(x),");
+  EXPECT_TRUE(has_attention(apart, {{"T", 1}}));
+  const std::string expanded = "2.0), Expand(mask, Slice(Shape(x), [1], [2])))";
+  EXPECT_TRUE(has_attention(changed(apart, "2.0), mask)", expanded), {{"T", 1}}));
+}
+
+TEST(AttentionPatterns, KeepTheWindowAndTheShortMaskOfAnAttentionNode) {
+  const auto work = [](std::string_view rest) {
+    return work_after(fmt::format(R"(
+        opset 25 input x f32[B,S,8]
+        y = Attention(MatMul(x, f32[8,8]), MatMul(x, f32[8,8]), MatMul(x, f32[8,8]), {},
+                      q_num_heads=2, kv_num_heads=2)
+        output y)",
+                                  rest));
+  };
+  EXPECT_EQ(work("left_window_size=-1"), "FusedMatMul MultiHeadAttention");
+  EXPECT_EQ(work("left_window_size=0"), "MatMul MatMul MatMul Attention");
+  EXPECT_EQ(work("right_window_size=0"), "MatMul MatMul MatMul Attention");
+  EXPECT_EQ(work("f32[1,1]"), "MatMul MatMul MatMul Attention");
+  EXPECT_EQ(work("f32[1,2]"), "MatMul MatMul MatMul Attention");
 }
 
 TEST(AttentionPatterns, TakeACapOnTheScores) {
@@ -99,7 +119,7 @@ TEST(AttentionPatterns, NearMissesStay) {
 
 TEST(AttentionPatterns, KeepProjectionsOfDifferentInputsApart) {
   const std::string cross = changed(encoder, "Reshape(MatMul(x,", "Reshape(MatMul(Exp(x),");
-  EXPECT_EQ(work_after(cross), "FusedMatMul Exp MatMul FusedMatMul Attention FusedMatMul");
+  EXPECT_EQ(work_after(cross), "FusedMatMul Exp MatMul FusedMatMul Expand Attention FusedMatMul");
 }
 
 TEST(AttentionPatterns, MergeQuantisedProjections) {
@@ -129,7 +149,7 @@ TEST(AttentionPatterns, WithHeadsMergedIntoTheBatch) {
       input q f32[B,S,4] input k f32[B,4,T] input v f32[B,T,6] input mask f32[B,S,T]
       y = MatMul(Softmax(Add(MatMul(q, k), mask)), v)
       output y)"),
-            "Transpose Attention");
+            "Transpose Expand Attention");
 }
 
 TEST(AttentionPatterns, WithOperandsPickedFromOneProjection) {
@@ -255,7 +275,8 @@ TEST(AttentionPatterns, OfADecoderKeepWhatDiffers) {
               HasSubstr("Slice"));
   EXPECT_THAT(work("Neg(Slice(q, [2], [99]", "Neg(Slice(q, [1], [3]"), HasSubstr("Slice"));
   EXPECT_THAT(work("[2]), [1,1,2,1,1]", "[1]), [1,2,1,1,1]"), HasSubstr("Expand"));
-  EXPECT_THAT(work("output y", "m = Exp(new_k) output y m"), HasSubstr("Concat Concat Attention"));
+  EXPECT_THAT(work("output y", "m = Exp(new_k) output y m"),
+              HasSubstr("Concat Concat Expand Attention"));
 }
 
 }  // namespace

@@ -154,7 +154,7 @@ Name addend_of(Editor& editor, const Mask& mask, const Facts& scores) {
   for (std::int64_t axis = -std::ssize(*facts.shape); axis < 0; ++axis) {
     if (scores.size(axis) == 1 && facts.size(axis) != 1) return {};
   }
-  // ONNX pads a mask that is shorter than the keys, where Add would repeat it.
+  // The same addend for every key changes no weight, and is no mask.
   return facts.size(-1) == 1 && scores.size(-1) != 1 ? Name() : addend;
 }
 
@@ -213,6 +213,7 @@ bool recognise_attention(Editor& editor, const Node& node) {
   Names inputs = operands->tensors;
   inputs.push_back(*mask);
   NodeAttributes attributes{{"scale", number(scale)}};
+  if (!mask->empty()) attributes[broadcasts_mask] = integer(0);
   if (scores->softcap != 0) attributes["softcap"] = number(scores->softcap);
   Name attended = editor.add("Attention", std::move(inputs), std::move(attributes));
   if (operands->has_merged_heads) {

@@ -177,6 +177,25 @@ bool narrow_attention_masks(Editor& editor, const Node& node) {
     if (smaller == mask || !editor.symbols().agree(editor.facts(smaller).size(-1), keys))
       return false;
     changed.inputs.back() = smaller;
+    if (editor.facts(smaller).size(-1) != keys && !node.attributes.contains(broadcasts_mask)) {
+      if (!editor.symbols().agree(keys, editor.facts(input(node, 1)).size(-2))) return false;
+      changed.attributes[broadcasts_mask] = integer(0);
+    }
+  }
+  editor.replace(node, std::move(changed));
+  return true;
+}
+
+bool spread_attention_masks(Editor& editor, const Node& node) {
+  if (!is(node, "Attention") || !node.attributes.contains(broadcasts_mask)) return false;
+  Node changed = node;
+  changed.attributes.erase(broadcasts_mask);
+  const Name& mask = input(node, mask_input);
+  const Name& keys = input(node, 1);
+  if (!mask.empty() && editor.facts(mask).size(-1) != editor.facts(keys).size(-2)) {
+    // In a run whose mask has every column, this is a view.
+    const Name count = editor.add("Shape", {keys}, {{"start", integer(-2)}, {"end", integer(-1)}});
+    changed.inputs[mask_input] = editor.add("Expand", {mask, count});
   }
   editor.replace(node, std::move(changed));
   return true;

@@ -4,6 +4,10 @@
 
 namespace wgk::model::passes {
 
+/// ONNX's Attention hides the keys beyond a short mask. Until spread_attention_masks, this
+/// attribute marks a node whose mask must instead be repeated if a run gives it one column.
+inline constexpr const char* broadcasts_mask = "wgk.broadcasts_mask";
+
 /// The least float16. A score this low has no weight beside any that a model computes.
 inline constexpr double hidden_score = -65504;
 

@@ -25,10 +25,12 @@ struct SelfAttention {
   const Node* rotation = nullptr;    ///< Of both Q and K.
 };
 
+/// Whether every other attribute is at its default, which is -1 for a window and else 0.
 bool has_only_attributes(const Node& node, const std::vector<std::string_view>& names) {
   return std::ranges::all_of(node.attributes, [&](const auto& entry) {
+    const double fallback = entry.first.ends_with("_window_size") ? -1 : 0;
     return std::ranges::count(names, entry.first) > 0 ||
-           number_attribute(node, entry.first, 1) == 0;
+           number_attribute(node, entry.first, 1) == fallback;
   });
 }
 
@@ -154,6 +156,10 @@ bool pack_attention(Editor& editor, const Node& node) {
       number_attribute(node, "scale", 1) <= 0) {
     return false;
   }
+  // The other operators do not hide the keys beyond a short mask.
+  const Size columns = editor.facts(input(node, 3)).size(-1);
+  const bool is_short = columns.constant() && columns != editor.facts(input(node, 1)).size(-2);
+  if (is_short && !node.attributes.contains(broadcasts_mask)) return false;
   auto attention = as_self_attention(editor, node);
   if (!attention) return false;
   absorb_causality(editor, *attention);

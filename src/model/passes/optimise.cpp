@@ -54,7 +54,7 @@ Graph optimise_scope(Graph graph, Context& context, const Editor* outer) {
   simplify(editor);
   editor.sweep({absorb_matmul_operands, absorb_column_scales, fuse_epilogues});
   editor.sweep({pack_attention, fuse_residual_normalizations, transposes_to_views});
-  editor.sweep({attend_in_dtype_of_cache});
+  editor.sweep({spread_attention_masks, attend_in_dtype_of_cache});
   simplify(editor);
   editor.sweep_backwards(fuse_elementwise());
   return std::move(editor).finish();

@@ -27,6 +27,7 @@ bool recognise_attention(Editor& editor, const Node& node);
 bool narrow_attention_masks(Editor& editor, const Node& node);
 bool absorb_attention_layouts(Editor& editor, const Node& node);
 bool pack_attention(Editor& editor, const Node& node);
+bool spread_attention_masks(Editor& editor, const Node& node);
 bool attend_in_dtype_of_cache(Editor& editor, const Node& node);
 
 bool absorb_conv_padding(Editor& editor, const Node& node);

@@ -80,6 +80,11 @@ NodeValues fold(const Step& step, const ResolvedCall& call, const NodeValues& in
   return outputs;
 }
 
+bool expands_nothing(const Step& step, const ResolvedCall& call) {
+  return is_onnx(step.node, "Expand") && !call.outputs.empty() &&
+         element_count(call.outputs.front().shape) == element_count(call.inputs.front().shape);
+}
+
 /// Lets the package choose a variant that rearranges its weights first.
 void note_constant_weights(const Step& step, const std::vector<bool>& is_constant,
                            ResolvedCall& call) {
@@ -101,6 +106,7 @@ Treatment make_treatment(const Step& step, const NodeValues& inputs, const lang:
   const Knowledge known = least_knowledge(inputs);
 
   treatment.viewed_inputs = viewed_inputs(step, call);
+  if (expands_nothing(step, call)) treatment.viewed_inputs = {0};
   if (!treatment.viewed_inputs.empty() || call.outputs.empty()) {
     treatment.kind = Kind::view;
     return treatment;
