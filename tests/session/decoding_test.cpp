@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <map>
+#include <numeric>
 
 #include <gmock/gmock.h>
 
@@ -19,10 +21,14 @@ constexpr std::int64_t head_size = 8;
 struct Style {
   bool group_query = false;
   bool uses_mask = true;
-  bool position_from_length = false;
+  bool has_mask = true;
+  bool is_fused = false;  ///< Whether the Concats feed an Attention node.
+  enum class Position { given, length, range, slice, size } position = Position::given;
   std::int64_t window = 0;
   bool merged = false;
 };
+
+using Position = Style::Position;
 
 void add_decoder_nodes(GraphMaker& g, const Style& style, const std::string& suffix) {
   const auto size_of = [&](const std::string& tensor, std::int64_t axis) {
@@ -36,7 +42,19 @@ void add_decoder_nodes(GraphMaker& g, const Style& style, const std::string& suf
   const std::string past = size_of("past.key", 2);
   const std::string total = g("Add", {past, size_of("x", 1)});
 
-  const std::string position = style.position_from_length ? past : "position";
+  std::vector<std::int64_t> counted(300);
+  std::iota(counted.begin(), counted.end(), 0);
+  const auto listed = [&](const std::string& size) {
+    return g("Unsqueeze", {size, g.constant(integers({0}))});
+  };
+  const std::map<Position, std::string> positions{
+      {Position::given, "position"},
+      {Position::length, past},
+      {Position::range, g("Range", {past, total, one})},
+      {Position::slice, g("Slice", {g.constant(integers(counted)), listed(past), listed(total),
+                                    g.constant(integers({-1}))})},
+      {Position::size, g("Size", {"past.key"})}};
+  const std::string& position = positions.at(style.position);
   const std::string shift = g("Mul", {as_float(position), g.constant(scalar(1.F / 128))});
   const std::string query = g("Add", {"x", shift});
   const std::string key = g("Neg", {query});
@@ -50,6 +68,7 @@ void add_decoder_nodes(GraphMaker& g, const Style& style, const std::string& suf
   std::string bias =
       g("Mul", {g("Sub", {visible, g.constant(scalar(1.F))}), g.constant(scalar(1e30F))});
   if (style.uses_mask) bias = g("Unsqueeze", {bias, g.constant(integers({1, 2}))});
+  if (!style.has_mask && style.window == 0) bias.clear();
 
   std::vector<std::string> made;
   if (style.group_query) {
@@ -64,10 +83,16 @@ void add_decoder_nodes(GraphMaker& g, const Style& style, const std::string& suf
     };
     const std::string keys = extended("past.key", key);
     const std::string values = extended("past.value", "x");
-    const std::string scores =
-        g("MatMul", {g("Unsqueeze", {query, axis_one}),
-                     g("Transpose", {keys}, {{"perm", {.tensor = integers({0, 1, 3, 2})}}})});
-    made = {g("MatMul", {g("Softmax", {g("Add", {scores, bias})}), values}), keys, values};
+    const std::string queries = g("Unsqueeze", {query, axis_one});
+    if (style.is_fused) {
+      made = {g("Attention", {queries, keys, values, bias}), keys, values};
+      g.graph.nodes.back().opset = 23;
+    } else {
+      const std::string scores =
+          g("MatMul",
+            {queries, g("Transpose", {keys}, {{"perm", {.tensor = integers({0, 1, 3, 2})}}})});
+      made = {g("MatMul", {g("Softmax", {g("Add", {scores, bias})}), values}), keys, values};
+    }
   }
   g.output("y" + suffix, made[0]);
   g.output("present.key" + suffix, made[1]);
@@ -78,7 +103,7 @@ GraphMaker make_decoder(const Style& style) {
   GraphMaker g;
   g.input("x", DType::float32, 3);
   g.input("position", DType::int64);
-  g.input("attention_mask", DType::int64, 2);
+  g.input(style.has_mask ? "attention_mask" : "unused", DType::int64, 2);
   g.input("past.key", DType::float32, 4);
   g.input("past.value", DType::float32, 4);
   if (!style.merged) {
@@ -113,6 +138,12 @@ Inputs step_after(const Outputs& previous, unsigned seed = 0) {
   return inputs;
 }
 
+Inputs in_style(const Style& style, Inputs inputs) {
+  if (!style.has_mask) inputs.emplace("unused", HostTensor(DType::int64, {0, 0}));
+  if (!style.has_mask) inputs.erase("attention_mask");
+  return inputs;
+}
+
 /// Watching each node makes a run take its inputs as they are, without padding.
 void expect_as_without_padding(const Outputs& outputs, const Style& style, const Inputs& inputs) {
   const Outputs expected = load(make_decoder(style))->run(inputs, {.on_node = [](auto&&...) {}});
@@ -125,17 +156,26 @@ void expect_as_without_padding(const Outputs& outputs, const Style& style, const
 }
 
 TEST(Decoding, PlansOnlyWhenTheCacheGrows) {
-  for (const Style& style : {Style{}, Style{.group_query = true}, Style{.merged = true}}) {
+  const std::vector<Style> styles{
+      {},
+      {.group_query = true},
+      {.merged = true},
+      {.position = Position::length},
+      {.position = Position::slice, .window = 5},
+      {.group_query = true, .uses_mask = false, .has_mask = false, .position = Position::range},
+      {.uses_mask = false, .has_mask = false, .is_fused = true, .position = Position::slice}};
+  for (const Style& style : styles) {
+    SCOPED_TRACE(&style - styles.data());
     warnings().clear();
     const auto engine = load(make_decoder(style));
-    Outputs outputs = engine->run(step_on(120));
+    Outputs outputs = engine->run(in_style(style, step_on(120)));
     std::vector<std::int64_t> planned_at;
-    for (std::int64_t past = 121; past < 140; ++past) {
+    for (std::int64_t past = 121; past < 132; ++past) {
       const std::uint64_t plans = engine->plans_made();
-      const Inputs inputs = step_after(outputs);
+      const Inputs inputs = in_style(style, step_after(outputs));
       outputs = engine->run(inputs);
       if (engine->plans_made() > plans) planned_at.push_back(past);
-      if (past == 127 || past == 139) expect_as_without_padding(outputs, style, inputs);
+      if (past == 127 || past == 130) expect_as_without_padding(outputs, style, inputs);
     }
     EXPECT_THAT(planned_at, ElementsAre(128));
     EXPECT_THAT(warnings(), ElementsAre());
@@ -157,9 +197,8 @@ TEST(Decoding, KeepsEarlierOutputsWhenAPastIsContinuedTwice) {
 
 TEST(Decoding, DoesNotPadAModelThatPaddingWouldChange) {
   const std::vector<std::pair<Style, std::string>> table{
-      {{.position_from_length = true}, "from the length of its past"},
-      {{.window = 124}, "from the length of its past"},
-      {{.uses_mask = false}, "that its attention mask hides"}};
+      {{.position = Position::size}, "uses the length of its past"},
+      {{.uses_mask = false}, "depend on the unused rows"}};
   for (const auto& [style, cause] : table) {
     warnings().clear();
     const auto engine = load(make_decoder(style));
@@ -168,6 +207,16 @@ TEST(Decoding, DoesNotPadAModelThatPaddingWouldChange) {
     expect_as_without_padding(engine->run(step_after(first)), style, step_after(first));
     EXPECT_THAT(warnings(), ElementsAre(HasSubstr(cause)));
   }
+}
+
+TEST(Decoding, TakesSeveralTokensAtOnceWithoutAMask) {
+  const Style style{.uses_mask = false, .has_mask = false, .is_fused = true};
+  Inputs inputs = in_style(style, step_on(120));
+  inputs.insert_or_assign("x", random_floats({sequences, 3, head_size}, 0));
+  warnings().clear();
+
+  expect_as_without_padding(load(make_decoder(style))->run(inputs), style, inputs);
+  EXPECT_THAT(warnings(), ElementsAre());
 }
 
 TEST(Decoding, KeepsMemoryFlatOverAThousandSteps) {

@@ -24,6 +24,11 @@ std::optional<std::size_t> find_mask(const std::vector<TensorDeclaration>& input
   return std::nullopt;
 }
 
+bool attends(const Instruction& instruction) {
+  const std::string& type = instruction.step.node.type;
+  return type == "Softmax" || type.ends_with("Attention");
+}
+
 /// The then-branch of the routine's only instruction, with the routine's inputs and outputs.
 Routine as_top_level(const Routine& routine) {
   const Instruction& choice = routine.instructions.front();
@@ -131,7 +136,8 @@ class CacheFinder {
     const auto rank = std::ssize(*declared.shape);
     if (axis < 0) axis += rank;
     if (axis < 0 || axis >= rank || (*declared.shape)[axis].size) return {};
-    return CacheUse{*input, *output, static_cast<std::size_t>(axis), position, operand};
+    return CacheUse{*input,   *output, declared.shape->size(), static_cast<std::size_t>(axis),
+                    position, operand};
   }
 
   const Routine& routine_;
@@ -147,18 +153,27 @@ bool is_group_query_attention(const Node& node) {
 
 std::optional<DecoderForm> find_decoder_form(const Routine& routine,
                                              const std::vector<TensorDeclaration>& inputs) {
-  const std::optional<std::size_t> mask = find_mask(inputs);
-  if (!mask || routine.outputs.size() < 2) return std::nullopt;
+  if (routine.outputs.size() < 2) return std::nullopt;
   const std::optional<std::size_t> condition = find_condition(routine);
-  DecoderForm form{condition ? as_top_level(routine) : routine, {}, *mask, condition};
+  DecoderForm form{condition ? as_top_level(routine) : routine, {}, find_mask(inputs), condition};
   const auto has_bodies = [](const Instruction& instruction) {
     return !instruction.bodies.empty();
   };
   if (std::ranges::any_of(form.routine.instructions, has_bodies)) return std::nullopt;
+  if (!form.mask && std::ranges::none_of(form.routine.instructions, attends)) return std::nullopt;
   bypass_identities(form.routine);
   form.caches = CacheFinder(form.routine, inputs).find();
   if (form.caches.empty()) return std::nullopt;
+  form.shortfall = form.routine.inputs.emplace_back(form.routine.add_tensor());
+  form.key_counts = form.routine.inputs.emplace_back(form.routine.add_tensor());
   return form;
+}
+
+std::vector<TensorId> pasts_of(const DecoderForm& form) {
+  std::vector<TensorId> pasts;
+  pasts.reserve(form.caches.size());
+  for (const CacheUse& use : form.caches) pasts.push_back(form.routine.inputs[use.input]);
+  return pasts;
 }
 
 std::vector<bool> dependence_on(const Routine& routine, const std::vector<TensorId>& sources) {

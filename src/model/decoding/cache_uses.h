@@ -21,6 +21,7 @@ inline constexpr std::size_t total_length = 6;
 struct CacheUse {
   std::size_t input = 0;   ///< Among the routine's.
   std::size_t output = 0;  ///< Among the routine's.
+  std::size_t rank = 0;
   std::size_t axis = 0;
   std::size_t instruction = 0;
   std::size_t operand = 0;  ///< Among the instruction's inputs.
@@ -28,17 +29,22 @@ struct CacheUse {
 
 /// A routine that decodes, in the terms of its model's inputs and outputs.
 struct DecoderForm {
-  Routine routine;
+  Routine routine;  ///< It takes the model's inputs, then `shortfall` and `key_counts`.
   std::vector<CacheUse> caches;
-  std::size_t mask = 0;  ///< Among the inputs.
+  std::optional<std::size_t> mask;  ///< Among the inputs.
   /// The input that must be true, if the routine is a branch of the model's only node.
   std::optional<std::size_t> condition;
+  // Both are int64, and only what with_true_lengths adds reads them.
+  TensorId shortfall = 0;   ///< A scalar: how many rows of each past are padding.
+  TensorId key_counts = 0;  ///< For each sequence: the rows of each present that are not.
 };
 
-/// Unset unless the model has caches and an attention mask, and no control flow around them but the
+/// Unset unless the model has caches, an attention mask or attention, and no control flow but the
 /// If with which exporters merge a decoder with a cache and one without.
 [[nodiscard]] std::optional<DecoderForm> find_decoder_form(
     const Routine& routine, const std::vector<TensorDeclaration>& inputs);
+
+[[nodiscard]] std::vector<TensorId> pasts_of(const DecoderForm& form);
 
 /// By tensor: whether it depends on the elements, and not just the shapes, of any of `sources`.
 [[nodiscard]] std::vector<bool> dependence_on(const Routine& routine,

@@ -8,6 +8,7 @@
 #include "core/elements.h"
 #include "core/fail.h"
 #include "core/shape.h"
+#include "model/decoding/true_lengths.h"
 
 namespace wgk::model {
 namespace {
@@ -35,6 +36,10 @@ HostTensor with_zero_columns(const HostTensor& matrix, std::int64_t columns) {
                       wider.bytes().subspan(row * (wider.bytes().size() / rows)).begin());
   }
   return wider;
+}
+
+std::int64_t count_sequences(const DecoderForm& form, const std::vector<Value>& inputs) {
+  return inputs[form.mask.value_or(form.caches.front().input)].shape().front();
 }
 
 /// Otherwise a sequence may attend to nothing, and then the filler counts as much as its past.
@@ -89,29 +94,24 @@ std::optional<std::vector<Value>> Decoder::run(const std::vector<Value>& inputs,
                                                const Watch& watch) {
   const std::optional<std::int64_t> past = past_length(inputs);
   if (!past) return std::nullopt;
-  if (!routines_) routines_.emplace(form_);
   if (!caches_) caches_.emplace(executor_.session());
 
   CacheList caches = continued_caches(inputs);
   const std::int64_t capacity = caches.empty() ? capacity_for(*past) : caches.front()->capacity();
-  std::vector<Value> padded_inputs = padded(inputs, capacity);
+  std::vector<Value> padded_inputs = padded(inputs, *past, capacity);
   key_.clear();
   for (const Value& input : padded_inputs) key_.add_input({}, input.dtype(), input.shape());
-  auto verdict = may_pad_.find(key_.bytes());
-  if (verdict == may_pad_.end()) {
+  auto chosen = chosen_.find(key_.bytes());
+  if (chosen == chosen_.end()) {
     if (*past + 1 == capacity) return std::nullopt;  // There is no padding to test.
-    const std::string fault = test_padding(inputs, *past, capacity, watch);
-    if (!fault.empty() && !std::exchange(has_warned_, true)) {
-      executor_.session().warning_handler()(
-          fmt::format("{}: each decoded token needs a new plan, since {}", name_, fault));
-    }
-    if (may_pad_.size() >= max_tested_shapes) may_pad_.clear();
-    verdict = may_pad_.emplace(key_.bytes(), fault.empty()).first;
+    const PaddedRoutines* routines = choose_routines(inputs, *past, capacity, watch);
+    if (chosen_.size() >= max_tested_shapes) chosen_.clear();
+    chosen = chosen_.emplace(key_.bytes(), routines).first;
   }
-  if (!verdict->second) return std::nullopt;
+  if (chosen->second == nullptr) return std::nullopt;
 
   if (caches.empty()) caches = make_caches(inputs, capacity, std::byte{0});
-  std::vector<Value> outputs = run_step(std::move(padded_inputs), caches, watch);
+  std::vector<Value> outputs = run_step(*chosen->second, std::move(padded_inputs), caches, watch);
   for (std::size_t index = 0; index < caches.size(); ++index) {
     outputs[form_.caches[index].output] = Value(caches_->used_rows_of(std::move(caches[index])));
   }
@@ -119,12 +119,21 @@ std::optional<std::vector<Value>> Decoder::run(const std::vector<Value>& inputs,
 }
 
 std::optional<std::int64_t> Decoder::past_length(const std::vector<Value>& inputs) const {
-  const Shape& mask = inputs[form_.mask].shape();
-  if (mask.size() != 2 || element_count(mask) == 0) return std::nullopt;
-  const std::int64_t past = mask.back() - 1;
+  const auto has_its_rank = [&](const CacheUse& use) {
+    return inputs[use.input].shape().size() == use.rank;  // A default's is not checked.
+  };
+  if (!std::ranges::all_of(form_.caches, has_its_rank)) return std::nullopt;
+  const CacheUse& first = form_.caches.front();
+  const std::int64_t past = inputs[first.input].shape()[first.axis];
+  if (form_.mask) {
+    const Shape& mask = inputs[*form_.mask].shape();
+    if (mask.size() != 2 || mask.front() == 0 || mask.back() != past + 1) return std::nullopt;
+  } else if (element_count(inputs[first.input].shape()) == 0) {
+    return std::nullopt;  // A prompt, which is not worth a test.
+  }
   for (const CacheUse& use : form_.caches) {
     const Value& input = inputs[use.input];
-    if (input.shape().size() <= use.axis || input.shape()[use.axis] != past) return std::nullopt;
+    if (input.shape()[use.axis] != past) return std::nullopt;
     std::uint64_t row_bytes = gpu_element_bytes(input.dtype());
     for (std::size_t axis = use.axis + 1; axis < input.shape().size(); ++axis) {
       row_bytes *= input.shape()[axis];
@@ -134,7 +143,16 @@ std::optional<std::int64_t> Decoder::past_length(const std::vector<Value>& input
   if (form_.condition && to_numbers(inputs[*form_.condition].on_host()) != std::vector{1.0}) {
     return std::nullopt;
   }
-  return attends_to_new_token(inputs[form_.mask].on_host()) ? std::optional(past) : std::nullopt;
+  if (form_.mask && !attends_to_new_token(inputs[*form_.mask].on_host())) return std::nullopt;
+  return past;
+}
+
+bool Decoder::adds_one_token(const std::vector<Value>& inputs, std::int64_t past,
+                             const Watch& watch) {
+  if (form_.mask) return true;
+  if (!sizing_) sizing_ = sizing_routine(form_);
+  const Value sizes = executor_.run(*sizing_, padded(inputs, past, past + 1), watch).front();
+  return to_integers(sizes.on_host())[form_.caches.front().axis] == past + 1;
 }
 
 Decoder::CacheList Decoder::continued_caches(const std::vector<Value>& inputs) const {
@@ -159,69 +177,94 @@ Decoder::CacheList Decoder::make_caches(const std::vector<Value>& inputs, std::i
   return caches;
 }
 
-std::vector<Value> Decoder::padded(const std::vector<Value>& inputs, std::int64_t capacity) {
+std::vector<Value> Decoder::padded(const std::vector<Value>& inputs, std::int64_t past,
+                                   std::int64_t capacity) {
   std::vector<Value> values;
-  values.reserve(inputs.size() + form_.caches.size() + 1);
+  values.reserve(inputs.size() + form_.caches.size() + 3);
   values = inputs;
-  values[form_.mask] = Value(with_zero_columns(inputs[form_.mask].on_host(), capacity));
-  for (const CacheUse& use : form_.caches) {
-    Value& past = values[use.input];
-    Shape shape = past.shape();
-    shape[use.axis] = capacity - 1;
-    if (!stand_in_ || stand_in_->dtype() != past.dtype() || stand_in_->shape() != shape) {
-      stand_in_ = Value(HostTensor(past.dtype(), std::move(shape)));
-    }
-    past = *stand_in_;
+  if (form_.mask) {
+    values[*form_.mask] = Value(with_zero_columns(inputs[*form_.mask].on_host(), capacity));
   }
+  for (const CacheUse& use : form_.caches) {
+    Value& input = values[use.input];
+    Shape shape = input.shape();
+    shape[use.axis] = capacity - 1;
+    if (!stand_in_ || stand_in_->dtype() != input.dtype() || stand_in_->shape() != shape) {
+      stand_in_ = Value(HostTensor(input.dtype(), std::move(shape)));
+    }
+    input = *stand_in_;
+  }
+  const std::int64_t sequences = count_sequences(form_, values);
+  values.emplace_back(HostTensor(Shape{}, std::vector{capacity - 1 - past}));
+  values.emplace_back(HostTensor({sequences}, std::vector(sequences, past + 1)));
   return values;
 }
 
-std::vector<Value> Decoder::run_step(std::vector<Value> padded_inputs, const CacheList& caches,
+std::vector<Value> Decoder::run_step(const PaddedRoutines& routines,
+                                     std::vector<Value> padded_inputs, const CacheList& caches,
                                      const Watch& watch) {
-  const std::int64_t sequences = padded_inputs[form_.mask].shape().front();
+  const std::int64_t sequences = count_sequences(form_, padded_inputs);
   const auto row = static_cast<std::int32_t>(caches.front()->used_rows);
   for (const std::shared_ptr<Cache>& cache : caches) {
     padded_inputs.emplace_back(cache->whole);
     ++cache->used_rows;
   }
   padded_inputs.emplace_back(HostTensor({sequences}, std::vector(sequences, row)));
-  return executor_.run(routines_->step, std::move(padded_inputs), watch);
+  return executor_.run(routines.step, std::move(padded_inputs), watch);
 }
 
-std::string Decoder::test_padding(std::vector<Value> inputs, std::int64_t past,
-                                  std::int64_t capacity, const Watch& watch) {
-  // A masked token could hide a difference, such as where a sliding window starts.
-  HostTensor ones(inputs[form_.mask].dtype(), inputs[form_.mask].shape());
-  write_elements(ones, 0, std::vector(ones.element_count(), 1.0));
-  inputs[form_.mask] = Value(ones);
+const PaddedRoutines* Decoder::choose_routines(const std::vector<Value>& inputs, std::int64_t past,
+                                               std::int64_t capacity, const Watch& watch) {
   const Watch quiet{.is_cancelled = watch.is_cancelled};
+  if (!adds_one_token(inputs, past, quiet)) return nullptr;
+  if (!as_written_) as_written_.emplace(form_);
+  if (test_padding(*as_written_, inputs, past, capacity, quiet).empty()) return &*as_written_;
+  if (!with_true_lengths_) with_true_lengths_.emplace(with_true_lengths(form_));
+  const std::string fault = test_padding(*with_true_lengths_, inputs, past, capacity, quiet);
+  if (fault.empty()) return &*with_true_lengths_;
+  if (!std::exchange(has_warned_, true)) {
+    executor_.session().warning_handler()(
+        fmt::format("{}: each decoded token needs a new plan, since {}", name_, fault));
+  }
+  return nullptr;
+}
+
+std::string Decoder::test_padding(const PaddedRoutines& routines, std::vector<Value> inputs,
+                                  std::int64_t past, std::int64_t capacity, const Watch& watch) {
+  if (form_.mask) {
+    // A masked token could hide a difference, such as where a sliding window starts.
+    HostTensor ones(inputs[*form_.mask].dtype(), inputs[*form_.mask].shape());
+    write_elements(ones, 0, std::vector(ones.element_count(), 1.0));
+    inputs[*form_.mask] = Value(ones);
+  }
   try {
-    const std::vector<Value> exact = executor_.run(routines_->probe, inputs, quiet);
+    const std::vector<Value> exact =
+        executor_.run(routines.probe, padded(inputs, past, past + 1), watch);
     const std::vector<Value> wide =
-        executor_.run(routines_->probe, padded(inputs, capacity), quiet);
+        executor_.run(routines.probe, padded(inputs, past, capacity), watch);
     for (std::size_t index = 0; index < exact.size(); ++index) {
       const bool agrees =
-          index >= routines_->length_count
+          index >= routines.length_count
               ? is_corner_of(exact[index], wide[index])
               : std::ranges::all_of(to_numbers(exact[index].on_host()), [&](double length) {
                   return length == static_cast<double>(past);
                 });
-      if (!agrees) return "the model computes positions or a window from the length of its past";
+      if (!agrees) return "the model uses the length of its past in a way that wgk cannot follow";
     }
-    return ignores_filler(inputs, capacity, quiet)
+    return ignores_filler(routines, inputs, past, capacity, watch)
                ? ""
-               : "the model's results depend on keys and values that its attention mask hides";
+               : "the model's results depend on the unused rows of a cache";
   } catch (const Error& error) {
     if (error.kind() != Error::Kind::invalid_input) throw;
     return fmt::format("it fails with a past of {}: {}", capacity - 1, error.what());
   }
 }
 
-bool Decoder::ignores_filler(const std::vector<Value>& inputs, std::int64_t capacity,
-                             const Watch& watch) {
+bool Decoder::ignores_filler(const PaddedRoutines& routines, const std::vector<Value>& inputs,
+                             std::int64_t past, std::int64_t capacity, const Watch& watch) {
   const auto results_with = [&](std::byte filler) {
-    const std::vector<Value> outputs =
-        run_step(padded(inputs, capacity), make_caches(inputs, capacity, filler), watch);
+    const std::vector<Value> outputs = run_step(routines, padded(inputs, past, capacity),
+                                                make_caches(inputs, capacity, filler), watch);
     std::vector<HostTensor> results;
     for (std::size_t output = 0; output < outputs.size(); ++output) {
       if (std::ranges::count(form_.caches, output, &CacheUse::output) > 0) continue;

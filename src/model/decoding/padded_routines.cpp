@@ -32,10 +32,7 @@ std::set<TensorId> lengths_from_shapes(const DecoderForm& form) {
 
 std::set<TensorId> find_frontier(const DecoderForm& form, const std::set<TensorId>& lengths) {
   const Routine& routine = form.routine;
-  std::vector<TensorId> pasts;
-  pasts.reserve(form.caches.size());
-  for (const CacheUse& use : form.caches) pasts.push_back(routine.inputs[use.input]);
-  const std::vector<bool> from_caches = dependence_on(routine, pasts);
+  const std::vector<bool> from_caches = dependence_on(routine, pasts_of(form));
   const auto is_from_caches = [&](const auto& id) { return id && from_caches[*id]; };
 
   std::set<TensorId> frontier;
@@ -75,6 +72,21 @@ package::NodeMapping with_cache_ports(package::NodeMapping mapping) {
 }
 
 }  // namespace
+
+Routine sizing_routine(const DecoderForm& form) {
+  Routine routine = form.routine;
+  const TensorId present = routine.outputs[form.caches.front().output];
+  routine.instructions.resize(form.caches.front().instruction + 1);
+  routine.outputs = {routine.add_tensor()};
+  const Node shape{.domain = "ai.onnx",
+                   .type = "Shape",
+                   .opset = 21,
+                   .inputs = {"present"},
+                   .outputs = {"sizes"}};
+  routine.instructions.push_back({make_step(shape), {present}, {routine.outputs.front()}});
+  routine.mark_last_uses();
+  return routine;
+}
 
 PaddedRoutines::PaddedRoutines(const DecoderForm& form) : step(form.routine), probe(form.routine) {
   const std::set<TensorId> lengths = lengths_from_shapes(form);
