@@ -10,7 +10,9 @@
 #include "core/fail.h"
 #include "core/shape.h"
 #include "hub/open_package.h"
+#include "model/builtins.h"
 #include "model/open_model.h"
+#include "model/quantized_operators.h"
 #include "model/session/control_flow.h"
 #include "model/step.h"
 #include "plan/call.h"
@@ -164,9 +166,7 @@ Packages open_packages(const ModelOptions& options,
 }
 
 HasPackage served_by(const Packages& packages) {
-  return [&](std::string_view id) {
-    return packages.contains(id) || package::find_builtin(id) != nullptr;
-  };
+  return [&](std::string_view id) { return packages.contains(id) || has_builtin(id); };
 }
 
 }  // namespace
@@ -178,8 +178,10 @@ Lacks find_lacks(const Graph& graph) {
 }
 
 CheckedGraph check_graph(std::string name, Graph graph, Packages packages) {
-  if (!packages.empty()) bind_packages(graph, packages);
   at_place(name, [&] {
+    lower_quantized_operators(graph, served_by(packages));
+    if (!packages.empty()) bind_packages(graph, packages);
+    preload_builtins(graph);
     refuse_if_any(find_lacks(graph));
     check_structure(graph, nullptr);
   });
