@@ -3,7 +3,9 @@
 import argparse
 import contextlib
 import itertools
+import os
 import sys
+import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
@@ -21,6 +23,8 @@ from peers import Array
 DECODED_TOKENS = 32
 # Of the largest output. Each runtime sums in its own order, through up to 200 products in a row.
 TOLERANCE = 1e-3
+# Where NVIDIA's driver and Mesa's keep the shaders that they have compiled.
+SHADER_CACHE_VARIABLES = ("__GL_SHADER_DISK_CACHE_PATH", "MESA_SHADER_CACHE_DIR")
 
 
 def feeds_of(model: Model, batch: int) -> list[Tensors]:
@@ -50,6 +54,8 @@ class Comparison:
     def __init__(self, options: argparse.Namespace) -> None:
         self.cases: dict[tuple[str, int], Case] = {}
         self._options = options
+        self._caches = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        self._choose_shader_cache()
         self._peers = {
             name: Worker(f"models.on_{name}") for name in options.runtimes if name != WGK
         }
@@ -71,9 +77,21 @@ class Comparison:
     def close(self) -> None:
         for peer in self._peers.values():
             peer.close()
+        self._caches.cleanup()
+
+    def _choose_shader_cache(self) -> None:
+        """For the next process. A load takes several times as long if the driver must compile, so
+        no runtime may find the shaders of an earlier case."""
+        folder = self._options.shader_cache or Path(tempfile.mkdtemp(dir=self._caches.name))
+        folder.mkdir(parents=True, exist_ok=True)
+        os.environ.update(dict.fromkeys(SHADER_CACHE_VARIABLES, str(folder.resolve())))
 
     def _measure(self, work: Workload, runtime: str) -> Timing:
         timeout = self._options.timeout
+        # A process that starts or opens the driver would slow whichever runtime is loading.
+        for starting in self._peers.values():
+            starting.wait(timeout)
+        self._choose_shader_cache()
         if runtime == WGK:
             return on_wgk.measure(work, timeout)
         peer = self._peers[runtime]
@@ -101,6 +119,9 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--seconds", type=float, default=0.3, help="of timing for each figure")
     parser.add_argument(
         "--timeout", type=float, default=120, help="seconds for each runtime's case"
+    )
+    parser.add_argument(
+        "--shader-cache", type=Path, help="the driver's; by default each load gets an empty one"
     )
     parser.add_argument("--models", type=Path, default=BUILD / "models", help="keeps the exports")
     parser.add_argument(

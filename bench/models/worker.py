@@ -4,6 +4,7 @@ import importlib
 import multiprocessing
 import os
 import signal
+from concurrent import futures
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any
@@ -17,7 +18,7 @@ def _call(module: str, function: str, *arguments: object) -> Any:
 
 
 class Worker:
-    """Starts at once, so that its imports overlap other work."""
+    """Starts at once, so that its imports overlap those of the others."""
 
     def __init__(self, module: str) -> None:
         self._module = module
@@ -30,6 +31,10 @@ class Worker:
 
     def describe(self, timeout_seconds: float) -> str:
         return str(self._description.result(timeout_seconds))
+
+    def wait(self, timeout_seconds: float) -> None:
+        """Until it has started, or failed to."""
+        futures.wait([self._description], timeout_seconds)
 
     def call(self, function: str, argument: object, timeout_seconds: float) -> Any:
         try:
