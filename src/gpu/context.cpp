@@ -157,6 +157,11 @@ void Context::read(std::span<const Readback> readbacks, const Checkpoint& checkp
   state_->staging.read(ranges, checkpoint);
 }
 
+void Context::prepare_to_read() {
+  const std::scoped_lock lock(state_->device);
+  state_->staging.prepare_to_read();
+}
+
 void Context::copy(const BufferView& source, const BufferView& destination) {
   require_room(destination, source.size_bytes);
   if (source.buffer == destination.buffer) fail("cannot copy within one buffer");

@@ -106,6 +106,8 @@ class Context {
   void read(const BufferView& source, std::span<std::byte> bytes);
   /// The same for several buffers, with one wait.
   void read(std::span<const Readback> readbacks, const Checkpoint& checkpoint = {});
+  /// Pays now for what makes a device's first read slow: a driver takes long over that memory.
+  void prepare_to_read();
   /// Copies all of `source` to the start of `destination`, which must be another buffer.
   void copy(const BufferView& source, const BufferView& destination);
   void clear(const BufferView& destination);
@@ -129,6 +131,8 @@ class Context {
   /// buffers that those commands use.
   [[nodiscard]] std::shared_ptr<const void> record_into(WGPUCommandEncoderImpl* encoder,
                                                         const std::function<void()>& work);
+  /// Whether this thread is inside `record_into`.
+  [[nodiscard]] bool is_recording() const;
 
   /// Starts the queued work.
   void submit();

@@ -48,6 +48,11 @@ BufferView Context::borrow(WGPUBuffer buffer, std::uint64_t offset_bytes,
   return {{borrowed, forget}, offset_bytes, size_bytes};
 }
 
+bool Context::is_recording() const {
+  const std::scoped_lock lock(state_->device);
+  return state_->is_recording();
+}
+
 std::shared_ptr<const void> Context::record_into(WGPUCommandEncoder encoder,
                                                  const std::function<void()>& work) {
   std::unique_lock lock(state_->device);

@@ -133,11 +133,17 @@ void Staging::write(Address destination, std::span<const std::byte> bytes) {
   }
 }
 
+Handle<WGPUBuffer> Staging::create_readback_buffer() {
+  return device_.create_buffer(chunk_bytes, WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst);
+}
+
+void Staging::prepare_to_read() {
+  if (!idle_readbacks_.empty()) return;
+  idle_readbacks_.emplace_back().front().buffer = create_readback_buffer();
+}
+
 void Staging::begin_readback(Chunk& chunk, std::span<const Range> piece) {
-  if (!chunk.buffer) {
-    chunk.buffer =
-        device_.create_buffer(chunk_bytes, WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst);
-  }
+  if (!chunk.buffer) chunk.buffer = create_readback_buffer();
   unmap(chunk);
   Address staged{chunk.buffer.get(), 0};
   for (const auto& [source, bytes] : piece) {

@@ -35,6 +35,9 @@ class Staging {
   /// Small ranges share a chunk, and so a round trip. `checkpoint` is as for CommandStream::wait.
   void read(std::span<const Range> ranges, const Checkpoint& checkpoint = {});
 
+  /// Makes a chunk to read through, unless there is one.
+  void prepare_to_read();
+
  private:
   enum class Mapping { unmapped, pending, mapped };
 
@@ -55,6 +58,7 @@ class Staging {
 
   /// Makes the next upload chunk the open one, until the next submission.
   void open_upload_chunk();
+  [[nodiscard]] Handle<WGPUBuffer> create_readback_buffer();
   void begin_readback(Chunk& chunk, std::span<const Range> piece);
 
   Device& device_;

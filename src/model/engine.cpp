@@ -1,9 +1,11 @@
 #include "model/engine.h"
 
+#include <future>
 #include <utility>
 
 #include "core/elements.h"
 #include "core/fail.h"
+#include "model/builtins.h"
 #include "model/passes/optimise.h"
 #include "model/session/weight_folding.h"
 #include "runtime/device_tensor.h"
@@ -32,10 +34,13 @@ Engine::Engine(std::shared_ptr<runtime::Session> session, CheckedGraph checked,
       inputs_(std::move(checked.inputs)),
       outputs_(std::move(checked.outputs)),
       executor_(std::move(session)) {
-  const plan::DeviceProfile& device = tidier_.session->context().profile();
+  gpu::Context& context = tidier_.session->context();
+  auto preparing = std::async(std::launch::async, [&] { context.prepare_to_read(); });
+  const plan::DeviceProfile& device = context.profile();
   is_widened_ = !device.features.contains("shader-f16") && passes::widen_float16(checked.graph);
   if (optimisation == Optimisation::full) {
     checked.graph = passes::optimise(std::move(checked.graph), target_of(device, checked.packages));
+    preload_builtins(checked.graph);
   }
   routine_ = at_place(name_, [&] { return make_routine(checked.graph); });
   weights_bytes_ = weights_bytes(routine_);
@@ -43,6 +48,7 @@ Engine::Engine(std::shared_ptr<runtime::Session> session, CheckedGraph checked,
     at_place(name_, [&] { fold_weights(routine_, executor_.session()); });
   }
   decoder_ = Decoder::find(name_, routine_, inputs_, executor_);
+  preparing.get();
 }
 
 Outputs Engine::run(const Inputs& inputs, const Watch& watch) {

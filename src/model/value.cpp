@@ -83,6 +83,17 @@ gpu::BufferView Value::bound_to(runtime::Session& session, const plan::Slot& slo
   return tensor.suits(slot) ? tensor.view() : tensor.converted_for(slot);
 }
 
+void Value::upload_into(runtime::Session& session, const plan::Slot& slot,
+                        const gpu::BufferView& destination) const {
+  gpu::Context& context = session.context();
+  if (context.is_recording()) {
+    // An upload would overtake the recorded work, but a copy takes its turn.
+    context.copy(uploaded_for(session, slot), destination);
+  } else {
+    runtime::upload(context, on_host(), slot.storage, destination);
+  }
+}
+
 gpu::BufferView Value::uploaded_for(runtime::Session& session, const plan::Slot& slot) const {
   gpu::BufferView view = session.context().allocate(slot.size_bytes);
   runtime::upload(session.context(), on_host(), slot.storage, view);

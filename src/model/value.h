@@ -47,9 +47,9 @@ class Value {
   [[nodiscard]] Tensor to_tensor(runtime::Session& session) const;
   /// For a kernel to read as `slot`.
   [[nodiscard]] gpu::BufferView bound_to(runtime::Session& session, const plan::Slot& slot) const;
-  /// A buffer that nothing else has, by way of the host.
-  [[nodiscard]] gpu::BufferView uploaded_for(runtime::Session& session,
-                                             const plan::Slot& slot) const;
+  /// The same by way of the host, at the start of a buffer that earlier work may still use.
+  void upload_into(runtime::Session& session, const plan::Slot& slot,
+                   const gpu::BufferView& destination) const;
 
  private:
   /// At least one is set. Their shapes may differ from that of a view.
@@ -59,6 +59,10 @@ class Value {
   };
 
   Value(DType dtype, Shape shape) : dtype_(dtype), shape_(std::move(shape)) {}
+
+  /// A buffer that nothing else has.
+  [[nodiscard]] gpu::BufferView uploaded_for(runtime::Session& session,
+                                             const plan::Slot& slot) const;
 
   DType dtype_;
   Shape shape_;

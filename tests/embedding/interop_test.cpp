@@ -135,6 +135,25 @@ TEST_F(Interop, RecordsAModelsFirstRunAndTheNext) {
   EXPECT_THAT(sums[1].to_vector<float>(), ElementsAre(-4096));
 }
 
+TEST_F(Interop, KeepsTheLargeInputsOfRecordedRunsApart) {
+  constexpr std::int64_t size = 1 << 20;  // Such an input shares its buffer with other tensors.
+  model::testing::GraphMaker g;
+  g.output("y", g("ReduceSum", {g("Neg", {g.input("x")})}));
+  const Model summed(std::make_shared<model::Engine>(runtime::Session::of(*borrowed),
+                                                     model::check_graph("m", g.graph)));
+  std::vector<Tensor> sums;
+
+  const auto recorded = interop::record(*borrowed, encoder.get(), [&] {
+    for (const float value : {1.F, 2.F}) {
+      sums.push_back(summed.run({{"x", HostTensor({size}, std::vector(size, value))}}).at("y"));
+    }
+  });
+  submit();
+
+  EXPECT_THAT(sums[0].to_vector<float>(), ElementsAre(-size));
+  EXPECT_THAT(sums[1].to_vector<float>(), ElementsAre(-2 * size));
+}
+
 TEST_F(Interop, RefusesToReadOrWaitWhileRecordingAndRecovers) {
   const HostTensor x({1}, std::vector<float>{1});
   const auto recording = [&](const std::function<void()>& work) {

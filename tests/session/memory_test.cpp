@@ -42,8 +42,8 @@ TEST(BufferReuse, NeverSharesABufferBetweenLifetimesThatMeet) {
     for (std::size_t a = 0; a < lifetimes.size(); ++a) {
       ASSERT_GE(reuse.sizes_bytes[reuse.buffers[a]], lifetimes[a].size_bytes) << "seed " << seed;
       for (std::size_t b = 0; b < a; ++b) {
-        const bool meet = lifetimes[a].first_call <= lifetimes[b].last_call &&
-                          lifetimes[b].first_call <= lifetimes[a].last_call;
+        const bool meet =
+            lifetimes[a].first <= lifetimes[b].last && lifetimes[b].first <= lifetimes[a].last;
         ASSERT_FALSE(meet && reuse.buffers[a] == reuse.buffers[b]) << "seed " << seed;
       }
     }

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <gmock/gmock.h>
 
 #include "session/graph_maker.h"
@@ -20,7 +22,7 @@ Packages package_from(const std::string& manifest, const std::string& statement)
   return {{package->id(), package}};
 }
 
-/// y = x + 2 w[0], by way of a doubled copy of w if that is a constant.
+/// y = x + 2 w[0], by way of a doubled copy of w if that is a constant. A matrix's copy is larger.
 Packages prepacking_package() {
   return package_from(R"json({"domain": "my", "name": "Shift",
       "inputs": {"x": {"dtype": "float32"}, "w": {"dtype": "float32"}},
@@ -28,7 +30,8 @@ Packages prepacking_package() {
       "tunables": {"CONSTANT_WEIGHTS": {"default": false}},
       "variants": [
         {"id": "packed", "priority": 1, "when": ["tunables.CONSTANT_WEIGHTS"],
-         "intermediates": [{"id": "doubled", "dtype": "float32", "shape": "shapes.w"}],
+         "intermediates": [{"id": "doubled", "dtype": "float32",
+                            "shape": "[numel(shapes.w) * (32 if ranks.w == 2 else 1)]"}],
          "passes": [
            {"shader": "main.jinja", "derive": {"stage": 0}, "bindings": ["w", "doubled"],
             "dispatch": {"x": "numel(shapes.w)"}},
@@ -66,6 +69,43 @@ TEST(UserPackage, PacksAConstantWeightOnceForAllPlans) {
   const Inputs overridden{{"x", scalar(1.F)}, {"w", scalar(7.F)}};
   EXPECT_THAT(run_for_y(*engine, overridden), Each(15));
   EXPECT_EQ(variant_of(*engine, overridden), "plain");
+}
+
+TEST(UserPackage, PacksAWeightInEachRunIfThatMakesItMuchLarger) {
+  GraphMaker g;
+  const std::string weight = g.constant(HostTensor({128, 128}, std::vector(128 * 128, 5.F)));
+  g.output("y", g("my.Shift", {g.input("x"), weight}));
+  const auto engine = load(g, prepacking_package());
+  const Inputs inputs{{"x", scalar(1.F)}};
+
+  EXPECT_THAT(run_for_y(*engine, inputs), ElementsAre(11));
+  EXPECT_THAT(calls_of(*engine, inputs), ElementsAre("Shift", "Shift"));
+}
+
+TEST(UserPackage, SharesBuffersBetweenThePassesOfACall) {
+  const Packages relay = package_from(R"json({"domain": "my", "name": "Relay",
+      "inputs": {"x": {"dtype": "float32"}},
+      "outputs": {"y": {"dtype": "float32", "shape": "shapes.x"}},
+      "variants": [{
+        "intermediates": [{"id": "a", "dtype": "float32", "shape": "shapes.x"},
+                          {"id": "b", "dtype": "float32", "shape": "shapes.x"}],
+        "passes": [{"$for leg, i in [['x', 'a'], ['a', 'b'], ['b', 'y']]": {
+          "shader": "main.jinja", "derive": {"stage": "${i}"}, "dispatch": {"x": "numel(shapes.x)"},
+          "bindings": ["${leg[0]}", "${leg[1]}"]}}]}]})json",
+                                      R"({{ ["a[i] = x[i] + 1;", "b[i] = 2 * a[1023 - i];",
+                                             "y[i] = b[i] + 3;"][stage] }})");
+  GraphMaker g;
+  g.output("y", g("my.Relay", {g("Neg", {g.input("x")})}));
+  const HostTensor x = random_floats({1024}, 0);
+  std::vector<float> expected = floats_in(x);
+  std::ranges::reverse(expected);
+  for (float& value : expected) value = 5 - 2 * value;
+  const std::uint64_t before = counters().live_bytes;
+  const auto engine = load(g, relay);
+
+  EXPECT_EQ(run_for_y(*engine, {{"x", x}}), expected);
+  EXPECT_EQ(counters().live_bytes - before, 2 * x.bytes().size())
+      << "for the Neg's output, a and b";
 }
 
 TEST(UserPackage, ReplacesABuiltInThatWouldBeFusedOrFolded) {

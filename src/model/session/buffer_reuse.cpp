@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <numeric>
+#include <utility>
 
 namespace wgk::model {
 namespace {
@@ -11,19 +12,19 @@ namespace {
 class SharedBuffer {
  public:
   explicit SharedBuffer(const Lifetime& first)
-      : size_bytes_(first.size_bytes), bookings_{{first.last_call, first.first_call}} {}
+      : size_bytes_(first.size_bytes), bookings_{{first.last, first.first}} {}
 
   bool try_to_book(const Lifetime& lifetime) {
     if (lifetime.size_bytes > size_bytes_) return false;
-    const auto next = bookings_.lower_bound(lifetime.first_call);
-    if (next != bookings_.end() && next->second <= lifetime.last_call) return false;
-    bookings_.emplace(lifetime.last_call, lifetime.first_call);
+    const auto next = bookings_.lower_bound(lifetime.first);
+    if (next != bookings_.end() && next->second <= lifetime.last) return false;
+    bookings_.emplace(lifetime.last, lifetime.first);
     return true;
   }
 
  private:
   std::uint64_t size_bytes_;
-  std::map<std::size_t, std::size_t> bookings_;  ///< From a last call to its first.
+  std::map<std::size_t, std::size_t> bookings_;  ///< From a last moment to its first.
 };
 
 }  // namespace
@@ -31,8 +32,11 @@ class SharedBuffer {
 BufferReuse reuse_buffers(std::span<const Lifetime> lifetimes, std::span<const Lifetime> lent) {
   std::vector<std::size_t> order(lifetimes.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(),
-                           [&](std::size_t index) { return lifetimes[index].size_bytes; });
+  // Among equal sizes no buffer is wasted by going back in time, from where the lent ones are
+  // taken.
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t index) {
+    return std::pair(lifetimes[index].size_bytes, lifetimes[index].last);
+  });
 
   BufferReuse reuse{.buffers = std::vector<std::size_t>(lifetimes.size())};
   std::vector<SharedBuffer> buffers;
@@ -53,12 +57,12 @@ BufferReuse reuse_buffers(std::span<const Lifetime> lifetimes, std::span<const L
 std::uint64_t largest_live_set(std::span<const Lifetime> lifetimes) {
   std::map<std::size_t, std::int64_t> changes;
   for (const Lifetime& lifetime : lifetimes) {
-    changes[lifetime.first_call] += static_cast<std::int64_t>(lifetime.size_bytes);
-    changes[lifetime.last_call + 1] -= static_cast<std::int64_t>(lifetime.size_bytes);
+    changes[lifetime.first] += static_cast<std::int64_t>(lifetime.size_bytes);
+    changes[lifetime.last + 1] -= static_cast<std::int64_t>(lifetime.size_bytes);
   }
   std::int64_t live = 0;
   std::int64_t largest = 0;
-  for (const auto& [call, change] : changes) largest = std::max(largest, live += change);
+  for (const auto& [moment, change] : changes) largest = std::max(largest, live += change);
   return static_cast<std::uint64_t>(largest);
 }
 

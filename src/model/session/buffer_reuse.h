@@ -7,11 +7,11 @@
 
 namespace wgk::model {
 
-/// Memory that is in use from one call to another, both included.
+/// Memory that is in use from one moment to another, both included.
 struct Lifetime {
   std::uint64_t size_bytes = 0;
-  std::size_t first_call = 0;
-  std::size_t last_call = 0;
+  std::size_t first = 0;
+  std::size_t last = 0;
 };
 
 struct BufferReuse {
@@ -26,7 +26,7 @@ struct BufferReuse {
 [[nodiscard]] BufferReuse reuse_buffers(std::span<const Lifetime> lifetimes,
                                         std::span<const Lifetime> lent = {});
 
-/// The most bytes that are in use during any one call.
+/// The most bytes that are in use at any one moment.
 [[nodiscard]] std::uint64_t largest_live_set(std::span<const Lifetime> lifetimes);
 
 }  // namespace wgk::model

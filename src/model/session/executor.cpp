@@ -1,6 +1,7 @@
 #include "model/session/executor.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/fail.h"
 #include "model/session/control_flow.h"
@@ -39,6 +40,22 @@ void drop_too_small(const std::vector<std::uint64_t>& sizes,
   for (std::size_t index = 0; index < sizes.size(); ++index) {
     if (buffers[index].size_bytes < sizes[index]) buffers[index] = {};
   }
+}
+
+/// Whether the call would do the same again. Its later passes may write where an input was.
+bool keeps_its_inputs(const plan::Plan& plan, const gpu::ListedCall& call) {
+  using Role = plan::Slot::Role;
+  std::set<std::size_t> read;
+  for (std::size_t slot = 0; slot < plan.slots.size(); ++slot) {
+    if (plan.slots[slot].role == Role::input) read.insert(call.buffers[slot]);
+  }
+  for (std::size_t slot = 0; slot < plan.slots.size(); ++slot) {
+    const Role role = plan.slots[slot].role;
+    if (role == Role::in_place || (role != Role::input && read.contains(call.buffers[slot]))) {
+      return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace
@@ -135,10 +152,13 @@ Segment& Executor::find_or_plan(const Routine& routine, std::size_t position,
   }
 
   const std::size_t limit = watch.on_node ? position + 1 : routine.instructions.size();
-  plans.emplace_front(key_.bytes(), builder_.build(routine, position, limit, live, [&] {
+  const auto checkpoint = [&] {
     note_memory();
     check(watch);
-  }));
+  };
+  plans.emplace_front(key_.bytes(),
+                      builder_.build(routine, position, limit, live, checkpoint,
+                                     [&](const Segment& planned) { make_room_for(planned); }));
   if (plans.size() > max_plans) plans.pop_back();
   ++plans_made_;
   // What is idle now has the sizes of other shapes.
@@ -153,21 +173,24 @@ std::vector<gpu::BufferView> Executor::supply(const Segment& segment, const Live
   views.reserve(segment.feeds.size() + segment.products.size());
   for (const Segment::Feed& feed : segment.feeds) {
     const Value& value = live.at(feed.tensor);
-    views.push_back(at_place(feed.slot.name, [&] {
-      return feed.is_overwritten ? value.uploaded_for(*session_, feed.slot)
-                                 : value.bound_to(*session_, feed.slot);
-    }));
+    views.push_back(at_place(feed.slot.name, [&] { return value.bound_to(*session_, feed.slot); }));
   }
   for (const plan::Slot& product : segment.products) {
     views.push_back(session_->context().allocate(product.size_bytes));
+  }
+  const std::size_t first_working = views.size() + segment.weights.size();
+  for (const Segment::Upload& upload : segment.uploads) {
+    const plan::Slot& slot = upload.feed.slot;
+    const gpu::BufferView& view = upload.buffer < views.size()
+                                      ? views[upload.buffer]
+                                      : working_[upload.buffer - first_working];
+    at_place(slot.name, [&] { live.at(upload.feed.tensor).upload_into(*session_, slot, view); });
   }
   return views;
 }
 
 std::vector<gpu::BufferView> Executor::lasting_buffers(const Segment& segment) {
-  if (!all_fit(segment.working_bytes, working_) || !all_fit(segment.zeroed_bytes, zeroed_)) {
-    grow_working_buffers(segment);
-  }
+  make_room_for(segment);
   std::vector<gpu::BufferView> views(segment.feeds.size() + segment.products.size());
   for (const Segment::Weight& weight : segment.weights) views.push_back(weight.view);
   std::copy_n(working_.begin(), segment.working_bytes.size(), std::back_inserter(views));
@@ -175,7 +198,8 @@ std::vector<gpu::BufferView> Executor::lasting_buffers(const Segment& segment) {
   return views;
 }
 
-void Executor::grow_working_buffers(const Segment& segment) {
+void Executor::make_room_for(const Segment& segment) {
+  if (all_fit(segment.working_bytes, working_) && all_fit(segment.zeroed_bytes, zeroed_)) return;
   // The old buffers go first, so that they and the new are never held together.
   for (auto& [place, plans] : plans_) {
     for (auto& [key, other] : plans) other.recording.reset();
@@ -206,10 +230,9 @@ void Executor::time_calls(const Segment& segment, std::span<const gpu::BufferVie
       continue;
     }
     const plan::Plan& plan = treatment->call->stages().each_run->plan;
-    const bool is_repeatable =
-        !context.profile().is_fallback_adapter &&
-        std::ranges::count(plan.slots, plan::Slot::Role::in_place, &plan::Slot::role) == 0;
-    const int calls = is_repeatable ? calls_per_timing : 1;
+    const bool repeats =
+        !context.profile().is_fallback_adapter && keeps_its_inputs(plan, segment.calls[index]);
+    const int calls = repeats ? calls_per_timing : 1;
     const double seconds = context.time([&] {
       for (int call = 0; call < calls; ++call) context.replay(*recording, supplied);
     });

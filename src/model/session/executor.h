@@ -62,11 +62,12 @@ class Executor {
 
   [[nodiscard]] Segment& find_or_plan(const Routine& routine, std::size_t position,
                                       const LiveValues& live, const Watch& watch);
-  /// The feeds and the products.
+  /// Makes the uploads, and gives the feeds and the products.
   [[nodiscard]] std::vector<gpu::BufferView> supply(const Segment& segment, const LiveValues& live);
   /// All of the segment's buffers but those that each run supplies.
   [[nodiscard]] std::vector<gpu::BufferView> lasting_buffers(const Segment& segment);
-  void grow_working_buffers(const Segment& segment);
+  /// Grows the working buffers if they are too small.
+  void make_room_for(const Segment& segment);
   void time_calls(const Segment& segment, std::span<const gpu::BufferView> supplied,
                   const Watch& watch);
   void add_results(const Segment& segment, std::span<const gpu::BufferView> products,

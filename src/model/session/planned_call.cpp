@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 #include <utility>
 
 #include "core/fail.h"
@@ -24,6 +25,21 @@ std::vector<std::size_t> count_writers(const plan::Plan& plan) {
     }
   }
   return writers;
+}
+
+/// Whether keeping what the pass writes would take much more memory than what it reads, as with
+/// Winograd's filters, or weights that are unpacked.
+bool enlarges(const plan::Plan& plan, const plan::Pass& pass) {
+  constexpr std::uint64_t free_bytes = 1 << 20;
+  std::set<std::size_t> slots;
+  std::uint64_t read_bytes = 0;
+  std::uint64_t written_bytes = 0;
+  for (const plan::Binding& binding : pass.bindings) {
+    if (binding.access == Access::uniform || !slots.insert(binding.slot).second) continue;
+    (binding.access == Access::read ? read_bytes : written_bytes) +=
+        plan.slots[binding.slot].size_bytes;
+  }
+  return written_bytes > read_bytes + std::max(read_bytes / 8, free_bytes);
 }
 
 /// `whole` with only these passes, the slots that they bind, and those that are `kept`.
@@ -93,7 +109,8 @@ Stages hoist_constant_passes(const plan::Plan& plan, const std::vector<bool>& is
   std::vector<plan::Pass> once;
   std::vector<plan::Pass> always;
   for (const plan::Pass& pass : plan.passes) {
-    const bool is_hoisted = std::ranges::all_of(pass.bindings, allows_hoisting);
+    const bool is_hoisted =
+        std::ranges::all_of(pass.bindings, allows_hoisting) && !enlarges(plan, pass);
     (is_hoisted ? once : always).push_back(pass);
     for (const plan::Binding& binding : pass.bindings) {
       if (is_hoisted && binding.access == Access::read_write) is_known[binding.slot] = true;

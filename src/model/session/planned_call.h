@@ -29,7 +29,8 @@ struct Stages {
 };
 
 /// Moves to the setup each pass that reads only constants and writes only scratch that no other
-/// pass writes. `is_constant` is by slot, and may stop before the scratch.
+/// pass writes, unless that is much larger. `is_constant` is by slot, and may stop before the
+/// scratch.
 [[nodiscard]] Stages hoist_constant_passes(const plan::Plan& plan,
                                            const std::vector<bool>& is_constant);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <map>
 #include <tuple>
 #include <utility>
@@ -11,6 +12,31 @@
 namespace wgk::model {
 namespace {
 
+/// A result's buffer is used for other tensors first, if it is this large. Those calls then look
+/// their bind groups up in each run, which beside such sizes costs nothing.
+constexpr std::uint64_t least_lent_bytes = 1 << 20;
+
+/// By slot: from the first pass that binds it to the last, counting the passes from `start`.
+std::vector<Lifetime> spans_in(const plan::Plan& plan, std::size_t start) {
+  std::vector<std::optional<Lifetime>> bound(plan.slots.size());
+  for (std::size_t moment = start; const plan::Pass& pass : plan.passes) {
+    for (const plan::Binding& binding : pass.bindings) {
+      if (binding.access == plan::Binding::Access::uniform) continue;
+      std::optional<Lifetime>& span = bound[binding.slot];
+      span = {0, span ? span->first : moment, moment};
+    }
+    ++moment;
+  }
+  std::vector<Lifetime> spans;
+  for (const plan::Slot& slot : plan.slots) {
+    const Lifetime span = bound[spans.size()].value_or(Lifetime{0, start, start});
+    spans.push_back({slot.size_bytes, slot.zero_init ? start : span.first, span.last});
+  }
+  return spans;
+}
+
+/// Buffers are shared pass by pass, so that a call's scratch may follow its input in one buffer.
+/// The live set is measured call by call.
 class Layout {
  public:
   Layout(const Trace& trace, Derivations& derivations)
@@ -22,9 +48,7 @@ class Layout {
     for (const TracedCall& call : trace_.calls) {
       segment_.sources.push_back({call.instruction, call.treatment});
       segment_.calls.push_back({.copied_bytes = call.copied.size_bytes});
-      uses_.push_back(call.treatment ? places_of_slots(call)
-                                     : std::vector{place_of(call.operands[0], call.copied),
-                                                   place_of(call.operands[1], call.copied)});
+      uses_.push_back(call.treatment ? places_of_slots(call) : places_of_copy(call));
     }
     measure_live_set();
     number_buffers();
@@ -54,14 +78,25 @@ class Layout {
   }
 
   Place add_product(const plan::Slot& slot) {
+    constexpr std::size_t never = std::numeric_limits<std::size_t>::max();
     segment_.products.push_back(slot);
+    lent_.push_back({slot.size_bytes >= least_lent_bytes ? slot.size_bytes : 0, never, never});
     return {product, segment_.products.size() - 1};
   }
 
-  Place add_lifetime(Kind kind, std::uint64_t size_bytes) {
+  Place add_lifetime(Kind kind, const Lifetime& span) {
     std::vector<Lifetime>& lifetimes = kind == zeroed ? zeroed_lifetimes_ : lifetimes_;
-    lifetimes.push_back({size_bytes, now(), now()});
+    lifetimes.push_back(span);
     return {kind, lifetimes.size() - 1};
+  }
+
+  /// Notes that the place is in use throughout `span`.
+  Place used(const Place& place, const Lifetime& span) {
+    if (place.kind != working && place.kind != product) return place;
+    Lifetime& lifetime = (place.kind == working ? lifetimes_ : lent_)[place.index];
+    lifetime.first = std::min(lifetime.first, span.first);
+    lifetime.last = std::max(lifetime.last, span.last);
+    return place;
   }
 
   Place place_of(const std::shared_ptr<Constant>& constant, const plan::Storage& storage) {
@@ -71,24 +106,34 @@ class Layout {
     return {weight, known->second};
   }
 
-  Place place_of(const Value& operand, const plan::Slot& slot) {
+  Place place_of_given(const TracedTensor& tensor, const plan::Slot& slot) {
+    const auto [known, is_new] = givens_.try_emplace(
+        {*tensor.given, slot.storage.dtype, slot.storage.packed, slot.storage.saturating});
+    if (!is_new) return known->second;
+    if (tensor.is_large_upload) {
+      segment_.uploads.push_back({{*tensor.given, slot}, lifetimes_.size()});
+      return known->second = add_lifetime(working, {slot.size_bytes, 0, 0});
+    }
+    segment_.feeds.push_back({*tensor.given, slot});
+    return known->second = {feed, segment_.feeds.size() - 1};
+  }
+
+  Place place_of(const Value& operand, const plan::Slot& slot, const Lifetime& span) {
     if (operand.constant()) return place_of(operand.constant(), slot.storage);
     const std::size_t index = *operand.placeholder();
-    spans_.try_emplace(index, Lifetime{slot.size_bytes, now(), now()}).first->second.last_call =
-        now();
-    if (const std::optional<TensorId> given = trace_.tensors[index].given) {
-      std::vector<Segment::Feed>& feeds = segment_.feeds;
-      auto found = std::ranges::find_if(feeds, [&](const Segment::Feed& other) {
-        return other.tensor == *given && other.slot.storage == slot.storage;
-      });
-      if (found == feeds.end())
-        found = feeds.insert(found, {*given, slot, trace_.tensors[index].is_large_upload});
-      return {feed, static_cast<std::size_t>(found - feeds.begin())};
-    }
+    spans_.try_emplace(index, Lifetime{slot.size_bytes, now(), now()}).first->second.last = now();
+    const TracedTensor& tensor = trace_.tensors[index];
+    if (tensor.given) return used(place_of_given(tensor, slot), span);
     std::optional<Place>& place = places_[index];
-    if (!place) place = add_lifetime(working, slot.size_bytes);
-    if (place->kind == working) lifetimes_[place->index].last_call = now();
-    return *place;
+    if (!place) place = add_lifetime(working, span);
+    return used(*place, span);
+  }
+
+  std::vector<Place> places_of_copy(const TracedCall& call) {
+    const Lifetime span{call.copied.size_bytes, moments_, moments_};
+    ++moments_;
+    return {place_of(call.operands[0], call.copied, span),
+            place_of(call.operands[1], call.copied, span)};
   }
 
   /// What the call's setup leaves in the slot at `origin` of the whole plan.
@@ -108,18 +153,21 @@ class Layout {
 
   std::vector<Place> places_of_slots(const TracedCall& call) {
     const Stage& stage = *call.treatment->call->stages().each_run;
+    const std::vector<Lifetime> spans = spans_in(stage.plan, moments_);
+    moments_ += std::max<std::size_t>(stage.plan.passes.size(), 1);
     std::vector<Place> places;
     for (const plan::Slot& slot : stage.plan.slots) {
+      const Lifetime& span = spans[places.size()];
       const std::size_t origin = stage.origins[places.size()];
       if (origin < call.operands.size()) {
-        places.push_back(place_of(call.operands[origin], slot));
+        places.push_back(place_of(call.operands[origin], slot, span));
       } else if (slot.role == plan::Slot::Role::input) {
         places.push_back(place_of(hoisted(call, origin), slot.storage));
       } else if (slot.role == plan::Slot::Role::output) {
-        places.push_back(add_product(slot));
+        places.push_back(used(add_product(slot), span));
         segment_.products.back().role = plan::Slot::Role::scratch;  // A counter.
       } else {
-        places.push_back(add_lifetime(slot.stays_zero ? zeroed : working, slot.size_bytes));
+        places.push_back(add_lifetime(slot.stays_zero ? zeroed : working, span));
       }
     }
     return places;
@@ -128,37 +176,15 @@ class Layout {
   void measure_live_set() {
     std::vector<Lifetime> spans;
     for (auto [index, span] : spans_) {
-      if (trace_.tensors[index].given) span.first_call = 0;
-      if (places_[index] && places_[index]->kind == product) span.last_call = now();
+      if (trace_.tensors[index].given) span.first = 0;
+      if (places_[index] && places_[index]->kind == product) span.last = now();
       spans.push_back(span);
     }
     segment_.largest_live_set_bytes = largest_live_set(spans);
   }
 
-  /// For each feed, then each product: when it is in use. One that is not to be lent has no size.
-  [[nodiscard]] std::vector<Lifetime> lent_buffers() const {
-    std::vector<Lifetime> lent;
-    lent.reserve(segment_.feeds.size() + segment_.products.size());
-    for (const Segment::Feed& entry : segment_.feeds) {
-      lent.push_back({entry.is_overwritten ? entry.slot.size_bytes : 0, 0, 0});
-    }
-    for (const plan::Slot& slot : segment_.products) {
-      lent.push_back({slot.size_bytes >= least_lent_bytes ? slot.size_bytes : 0, now(), now()});
-    }
-    for (std::size_t call = 0; call < uses_.size(); ++call) {
-      for (const auto& [kind, index] : uses_[call]) {
-        if (kind == feed) lent[index].last_call = call;
-        if (kind != product) continue;
-        std::size_t& first_call = lent[segment_.feeds.size() + index].first_call;
-        first_call = std::min(first_call, call);
-      }
-    }
-    return lent;
-  }
-
   void number_buffers() {
-    const std::vector<Lifetime> lent = lent_buffers();
-    const BufferReuse reuse = reuse_buffers(lifetimes_, lent);
+    const BufferReuse reuse = reuse_buffers(lifetimes_, lent_);
     const BufferReuse zeroed_reuse = reuse_buffers(zeroed_lifetimes_);
     segment_.working_bytes = reuse.sizes_bytes;
     segment_.zeroed_bytes = zeroed_reuse.sizes_bytes;
@@ -167,16 +193,19 @@ class Layout {
     first[weight] = first[product] + segment_.products.size();
     first[working] = first[weight] + segment_.weights.size();
     first[zeroed] = first[working] + segment_.working_bytes.size();
+    const auto number_of = [&](const Place& place) {
+      if (place.kind == zeroed) return first[zeroed] + zeroed_reuse.buffers[place.index];
+      if (place.kind != working) return first.at(place.kind) + place.index;
+      const std::size_t buffer = reuse.buffers[place.index];
+      return buffer < lent_.size() ? first[product] + buffer
+                                   : first[working] + buffer - lent_.size();
+    };
     for (std::size_t call = 0; call < uses_.size(); ++call) {
-      for (const auto& [kind, index] : uses_[call]) {
-        std::size_t buffer =
-            first.at(kind) + (kind == zeroed ? zeroed_reuse.buffers[index] : index);
-        if (kind == working) {
-          buffer = reuse.buffers[index];
-          if (buffer >= lent.size()) buffer += segment_.weights.size();
-        }
-        segment_.calls[call].buffers.push_back(buffer);
-      }
+      for (const Place& place : uses_[call])
+        segment_.calls[call].buffers.push_back(number_of(place));
+    }
+    for (Segment::Upload& upload : segment_.uploads) {
+      upload.buffer = number_of({working, upload.buffer});
     }
   }
 
@@ -186,7 +215,10 @@ class Layout {
   std::vector<std::optional<Place>> places_;  ///< By traced tensor that a call makes.
   std::map<std::size_t, Lifetime> spans_;     ///< By traced tensor that a call binds.
   std::map<std::tuple<std::string, DType, bool, bool>, std::size_t> weights_;
+  std::map<std::tuple<TensorId, DType, bool, bool>, Place> givens_;
+  std::size_t moments_ = 0;  ///< The passes and copies so far.
   std::vector<Lifetime> lifetimes_;
+  std::vector<Lifetime> lent_;  ///< By product. One that is not to be lent has no size.
   std::vector<Lifetime> zeroed_lifetimes_;
   std::vector<std::vector<Place>> uses_;  ///< By call, then by slot.
 };

@@ -20,7 +20,12 @@ struct Segment {
   struct Feed {
     TensorId tensor = 0;
     plan::Slot slot;
-    bool is_overwritten = false;  ///< If so, it needs a buffer of its own.
+  };
+
+  /// The same for one that each run uploads into a buffer that other tensors use later.
+  struct Upload {
+    Feed feed;
+    std::size_t buffer = 0;
   };
 
   /// A constant that the calls read.
@@ -46,6 +51,7 @@ struct Segment {
 
   std::size_t end = 0;
   std::vector<Feed> feeds;
+  std::vector<Upload> uploads;
   /// New buffers in each run: the results, and the counters that tell their sizes.
   std::vector<plan::Slot> products;
   std::vector<Weight> weights;

@@ -18,8 +18,10 @@ class SegmentBuilder {
 
   /// Traces as trace_routine does, plans and compiles on all cores, and puts the weights on the
   /// GPU. `checkpoint` is called on this thread, often and whenever memory use peaks; it may throw.
+  /// `reserve` gets the segment while its kernels compile, to make its working buffers.
   [[nodiscard]] Segment build(const Routine& routine, std::size_t begin, std::size_t limit,
-                              const LiveValues& live, const std::function<void()>& checkpoint);
+                              const LiveValues& live, const std::function<void()>& checkpoint,
+                              const std::function<void(const Segment&)>& reserve);
 
  private:
   void upload(Segment::Weight& weight, const std::function<void()>& checkpoint);

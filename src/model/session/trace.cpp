@@ -194,8 +194,9 @@ class Tracer {
 }  // namespace
 
 bool is_large_upload(const Value& value) {
+  constexpr std::uint64_t least_bytes = 4 << 20;
   return !value.constant() && value.on_device_already() == nullptr &&
-         element_count(value.shape()) * gpu_element_bytes(value.dtype()) >= least_lent_bytes;
+         element_count(value.shape()) * gpu_element_bytes(value.dtype()) >= least_bytes;
 }
 
 Trace trace_routine(const Routine& routine, std::size_t begin, std::size_t limit,

@@ -16,11 +16,7 @@ namespace wgk::model {
 /// The tensors of a run that are still to be read, apart from the routine's own constants.
 using LiveValues = std::map<TensorId, Value>;
 
-/// A buffer that changes from run to run is used for other tensors too, if it is this large. Those
-/// calls then look their bind groups up in each run, which beside such sizes costs nothing.
-inline constexpr std::uint64_t least_lent_bytes = 4 << 20;
-
-/// Whether the tensor's buffer may be used for others once it has been read.
+/// Whether the tensor is on the host, and too large to have a buffer to itself.
 [[nodiscard]] bool is_large_upload(const Value& value);
 
 /// What a placeholder stands for.
