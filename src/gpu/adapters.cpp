@@ -124,6 +124,7 @@ AdapterFacts read_facts(WGPUAdapter handle) {
   profile.name = facts.adapter.name;
   profile.vendor = facts.adapter.vendor;
   profile.architecture = lower_case(from_webgpu(info.architecture));
+  profile.backend = facts.adapter.backend;
   profile.is_fallback_adapter = info.adapterType == WGPUAdapterType_CPU;
   for (const auto& [name, feature] : optional_features()) {
     if (wgpuAdapterHasFeature(handle, feature) != 0) profile.features.emplace(name);

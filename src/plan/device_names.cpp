@@ -74,6 +74,7 @@ Object adapter_info(const DeviceProfile& device) {
   Object info{{"vendor", device.vendor},
               {"architecture", device.architecture},
               {"isFallbackAdapter", device.is_fallback_adapter}};
+  if (!device.backend.empty()) info.set("backend", device.backend);
   if (device.subgroup_sizes) {
     info.set("subgroupMinSize", device.subgroup_sizes->min);
     info.set("subgroupMaxSize", device.subgroup_sizes->max);

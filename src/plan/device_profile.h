@@ -48,6 +48,7 @@ struct DeviceProfile {
   Limits limits;
   std::string vendor;  ///< Lower case, or empty.
   std::string architecture;
+  std::string backend;  ///< As in Adapter. Empty in a browser, and on a simulated device.
   bool is_fallback_adapter = false;
   std::optional<SubgroupSizes> subgroup_sizes;
   std::vector<package::MatrixConfig> matrix_configs;  ///< Empty without subgroup matrices.

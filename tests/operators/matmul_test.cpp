@@ -5,6 +5,8 @@
 
 #include "operators/operator_test.h"
 #include "operators/product_test.h"
+#include "package/package.h"
+#include "plan/planner.h"
 #include "support/error_message.h"
 
 namespace wgk::testing {
@@ -169,6 +171,27 @@ TEST(FusedMatMul, MatchesTheReferenceWithAnyTile) {
       expect_on_this_device(call);
     }
   }
+}
+
+TEST(MatMul, StoresPartsOfSharedVectorsOnlyWhereTheDriverIsKnownToAllowIt) {
+  const auto stores_parts = [](const char* vendor, const char* backend, bool is_software) {
+    plan::DeviceProfile profile = plan::simulated_device("full");
+    profile.vendor = vendor;
+    profile.backend = backend;
+    profile.is_fallback_adapter = is_software;
+    const plan::InputSpec square{.shape = {256, 256}};
+    const plan::Request request{{{"a", square}, {"b", square}},
+                                {.tunables = {{"TILE", "64x64x8/4x4x8"}}}};
+    const plan::Plan plan = plan::make_plan(*package::find_builtin("MatMul"), request, profile);
+    return plan.passes.at(0).shader->wgsl.find("% 4u] = ") != std::string::npos;
+  };
+  EXPECT_TRUE(stores_parts("nvidia", "vulkan", false));
+  EXPECT_TRUE(stores_parts("mesa", "vulkan", true));
+  EXPECT_FALSE(stores_parts("nvidia", "", false));
+  EXPECT_FALSE(stores_parts("nvidia", "d3d12", false));
+  EXPECT_FALSE(stores_parts("apple", "metal", false));
+  EXPECT_FALSE(stores_parts("amd", "vulkan", false));
+  EXPECT_FALSE(stores_parts("google", "vulkan", true));
 }
 
 TEST(FusedMatMul, MatchesTheReferenceWithTheTilesThatAGpuChooses) {
