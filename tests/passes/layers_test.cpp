@@ -209,6 +209,20 @@ TEST(Chains, TakeTreesAndStopAtSharedTensors) {
   EXPECT_EQ(work_on_rows("y = Mul(x, Sin(ReduceSum(z, [2])))"), "ReduceSum Sin Mul");
 }
 
+TEST(Arctangents, AreZeroAtTheOriginAndOtherwiseUnchanged) {
+  const std::string text = R"(
+      input x f32[5] input y f32[5]
+      a = Atan(Div(y, x))
+      angle = Where(Less(x, 0.0), Where(Greater(y, 0.0), Add(a, 3.1415927), Sub(a, 3.1415927)), a)
+      output angle)";
+  const HostTensor zeros({5}, std::vector(5, 0.F));
+  const auto at_origin = [&](const std::string& graph) {
+    return to_numbers(run_on_host(optimised(graph), {{"x", zeros}, {"y", zeros}}).front());
+  };
+  EXPECT_THAT(at_origin(text), ::testing::Each(0));
+  EXPECT_THAT(at_origin(changed(text, "3.1415927", "3.0")), ::testing::Each(::testing::IsNan()));
+}
+
 TEST(Chains, KeepToTheBindingLimit) {
   std::string text = "input x f32[4] s0 = Neg(x)";
   for (int step = 0; step < 40; ++step)
