@@ -1,10 +1,8 @@
 #include "model/session/buffer_reuse.h"
 
 #include <algorithm>
-#include <functional>
 #include <map>
 #include <numeric>
-#include <utility>
 
 namespace wgk::model {
 namespace {
@@ -27,15 +25,16 @@ class SharedBuffer {
   std::map<std::size_t, std::size_t> bookings_;  ///< From a last moment to its first.
 };
 
-}  // namespace
-
-BufferReuse reuse_buffers(std::span<const Lifetime> lifetimes, std::span<const Lifetime> lent) {
+/// The largest go first, each to the first buffer that is free. Equal ones go in order of time.
+BufferReuse fit_by_size(std::span<const Lifetime> lifetimes, std::span<const Lifetime> lent,
+                        bool goes_backwards) {
   std::vector<std::size_t> order(lifetimes.size());
   std::iota(order.begin(), order.end(), 0);
-  // Among equal sizes no buffer is wasted by going back in time, from where the lent ones are
-  // taken.
-  std::ranges::stable_sort(order, std::greater(), [&](std::size_t index) {
-    return std::pair(lifetimes[index].size_bytes, lifetimes[index].last);
+  std::ranges::stable_sort(order, [&](std::size_t one, std::size_t other) {
+    const Lifetime& a = lifetimes[one];
+    const Lifetime& b = lifetimes[other];
+    if (a.size_bytes != b.size_bytes) return a.size_bytes > b.size_bytes;
+    return goes_backwards ? a.last > b.last : a.first < b.first;
   });
 
   BufferReuse reuse{.buffers = std::vector<std::size_t>(lifetimes.size())};
@@ -52,6 +51,16 @@ BufferReuse reuse_buffers(std::span<const Lifetime> lifetimes, std::span<const L
     reuse.buffers[index] = buffer;
   }
   return reuse;
+}
+
+}  // namespace
+
+BufferReuse reuse_buffers(std::span<const Lifetime> lifetimes, std::span<const Lifetime> lent) {
+  // Going backwards suits lent buffers, which are taken at the end, but neither way always wins.
+  return std::ranges::min({fit_by_size(lifetimes, lent, false), fit_by_size(lifetimes, lent, true)},
+                          {}, [](const BufferReuse& reuse) {
+                            return std::reduce(reuse.sizes_bytes.begin(), reuse.sizes_bytes.end());
+                          });
 }
 
 std::uint64_t largest_live_set(std::span<const Lifetime> lifetimes) {
