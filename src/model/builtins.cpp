@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "core/parallel.h"
@@ -12,9 +13,20 @@
 namespace wgk::model {
 namespace {
 
+/// What the passes mostly make of an operator. These take long to parse, so they are begun early.
+constexpr std::pair<std::string_view, std::string_view> fused_forms[] = {
+    {"Conv", "com.microsoft.FusedConv"},
+    {"Gemm", "com.microsoft.FusedMatMul"},
+    {"MatMul", "com.microsoft.FusedMatMul"},
+    {"Softmax", "com.microsoft.MultiHeadAttention"},
+};
+
 void add_builtin_ids(const Graph& graph, std::set<std::string>& ids) {
   for (const Node& node : graph.nodes) {
     if (!node.package && has_builtin(node.operator_id())) ids.insert(node.operator_id());
+    for (const auto& [type, fused] : fused_forms) {
+      if (node.type == type) ids.emplace(fused);
+    }
     for (const auto& [name, attribute] : node.attributes) {
       if (attribute.graph) add_builtin_ids(*attribute.graph, ids);
     }
