@@ -50,6 +50,8 @@ struct Case {
   std::string preset;
   /// Names what wgk does not know, if the case uses such. Then only the fields above are set.
   std::string unknown_part;
+  /// That part is nearly a known name. So it is a mistake, and not from a later format.
+  bool is_misspelt = false;
   /// If not empty, why the case is not expected to pass on a GPU. It can still be planned.
   std::string skip_gpu_reason;
   package::Requirements requirements;

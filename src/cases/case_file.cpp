@@ -114,6 +114,7 @@ Case read_case(const Node& node, Fixtures& fixtures, FileKind kind) {
     return item;
   } catch (const Unknown& unknown) {
     named.unknown_part = unknown.what();
+    named.is_misspelt = unknown.is_misspelt;
     return named;
   }
 }

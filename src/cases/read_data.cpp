@@ -181,8 +181,8 @@ std::vector<Node> members_of(const Node& node) {
 void require_known(const Node& node, const char* what, const std::string& name,
                    const std::vector<std::string>& known) {
   if (std::ranges::count(known, name) > 0) return;
-  throw Unknown(
-      fmt::format("{}: unknown {} \"{}\"{}", node.place(), what, name, did_you_mean(name, known)));
+  throw Unknown(fmt::format("{}: unknown {} \"{}\"", node.place(), what, name),
+                did_you_mean(name, known));
 }
 
 void require_known_keys(const Node& node, const std::vector<std::string>& known) {

@@ -18,9 +18,12 @@ using package::Node;
 /// The members of an object that may be left out, but for a `$comment`.
 [[nodiscard]] std::vector<Node> members_of(const Node& node);
 
-/// Thrown for what a later format may give a meaning to. It fails its case and no other.
+/// Thrown for what a later format may give a meaning to. It stops its case and no other.
 struct Unknown : std::runtime_error {
-  using std::runtime_error::runtime_error;
+  Unknown(const std::string& message, const std::string& suggestion)
+      : std::runtime_error(message + suggestion), is_misspelt(!suggestion.empty()) {}
+
+  bool is_misspelt;
 };
 
 /// Throws Unknown unless `name`, a `what` found at `node`, is among `known`.

@@ -62,7 +62,8 @@ class Checker {
       for (const cases::Case& item : file.cases) {
         const std::string place = fmt::format("{}: case {}", file.origin, item.name);
         if (!item.unknown_part.empty()) {
-          add(Kind::failure, fmt::format("{} cannot run: {}", place, item.unknown_part));
+          add(item.is_misspelt ? Kind::failure : Kind::warning,
+              fmt::format("{} cannot run: {}", place, item.unknown_part));
           continue;
         }
         ++report_.case_count;

@@ -98,7 +98,8 @@ std::optional<std::string> reason_to_skip(const cases::Case& item,
 
 void prepare(Sample& sample, const plan::DeviceProfile& device, const SkipRule& skip) {
   if (!sample.item->unknown_part.empty()) {
-    sample.settled = {Status::failed, sample.item->unknown_part};
+    sample.settled = {sample.item->is_misspelt ? Status::failed : Status::skipped,
+                      sample.item->unknown_part};
     return;
   }
   if (auto reason = reason_to_skip(*sample.item, device)) {

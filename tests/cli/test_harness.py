@@ -96,12 +96,12 @@ def test_what_cannot_be_judged_is_never_passed(wgk, double):
     assert "teleport" in by_name(report)["needy"]["detail"]
 
 
-def test_a_case_with_a_mistyped_key_fails(wgk, double):
-    double(case("fine"), case("mistyped", tolerence=1))
+def test_a_mistyped_key_fails_its_case_and_a_new_one_skips_it(wgk, double):
+    double(case("fine"), case("mistyped", tolerence=1), case("later", mystery=1))
 
     cases = by_name(wgk.json("test", "double", status=1))
 
-    assert (cases["fine"]["status"], cases["mistyped"]["status"]) == ("passed", "failed")
+    assert [item["status"] for item in cases.values()] == ["passed", "failed", "skipped"]
     assert 'did you mean "tolerance"' in cases["mistyped"]["detail"]
     assert "tolerence" in wgk("check", "double", "--no-compile", status=1).stderr
 

@@ -133,10 +133,10 @@ def test_the_schema_and_wgk_check_both_complain(wgk, kind, path, value):
     file.write_text(json.dumps(document))
 
     assert complaints(kind, document)
-    status = 0 if is_only_a_warning(path, value) else 2
+    status = 0 if is_only_a_warning(path, value) else 1 if path.endswith("tolerence") else 2
     assert f"my.Scale/{kind}.json" in wgk("check", "my.Scale", "--no-compile", status=status).stderr
 
 
 def is_only_a_warning(path, value):
     """A key or a data kind that wgk does not know may come from a later format."""
-    return re.search(r"varaints|tolerence|'feature'|'workgroups'|spiral|zipf", f"{path} {value}")
+    return re.search(r"varaints|'feature'|'workgroups'|spiral|zipf", f"{path} {value}")
