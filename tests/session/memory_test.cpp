@@ -50,6 +50,13 @@ TEST(BufferReuse, NeverSharesABufferBetweenLifetimesThatMeet) {
   }
 }
 
+TEST(BufferReuse, FitsAsWellBackwardsAsForwards) {
+  std::vector<Lifetime> lifetimes{{4, 0, 1}, {4, 2, 3}, {8, 0, 0}, {4, 1, 2}};
+  EXPECT_THAT(reuse_buffers(lifetimes).sizes_bytes, ElementsAre(8, 4));
+  for (Lifetime& span : lifetimes) span = {span.size_bytes, 6 - span.last, 6 - span.first};
+  EXPECT_THAT(reuse_buffers(lifetimes).sizes_bytes, ElementsAre(8, 4));
+}
+
 TEST(Memory, PeaksNearTheWeightsAndTheLargestLiveSet) {
   constexpr std::int64_t width = 1 << 14;
   constexpr std::uint64_t row_bytes = 4 * width;
