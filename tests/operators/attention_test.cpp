@@ -37,6 +37,17 @@ TEST(Attention, PassesOnANaNUnlessItsKeyIsHidden) {
   expect_weighted_values({0, nan, 0}, {0, 0, 0, 0, -inf, 0}, {nan, 2.5});
 }
 
+TEST(Attention, PassesOnAnInfinityInTheLastValue) {
+  // The last key also fills the rest of its tile, with no weight.
+  expect_output({"Attention",
+                 {{"q", tensor({1, 1, 1, 1}, {0})},
+                  {"k", tensor({1, 1, 3, 1}, {0})},
+                  {"v", tensor({1, 1, 3, 1}, {1, 2, inf})}},
+                 {},
+                 {{"STREAM", "t4_l1_k1"}}},
+                tensor({1, 1, 1, 1}, {inf}), device().profile());
+}
+
 TEST(Attention, SumsFloat16InFloat32) {
   if (float_types().size() < 2) GTEST_SKIP() << "the device lacks float16";
   // Each product is 160,000, and the weights add up to 5,000.
