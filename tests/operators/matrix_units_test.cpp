@@ -158,8 +158,8 @@ TEST_F(MatrixUnits, RescaleTheSumsOfRowsWhoseScoresKeepRising) {
     }
   }
   const OperatorCall call{"Attention",
-                          {{"q", factors({1, 1, rows, 8})},
-                           {"k", factors({1, 1, keys, 8})},
+                          {{"q", factors({1, 1, rows, 40})},
+                           {"k", factors({1, 1, keys, 40})},
                            {"v", factors({1, 1, keys, 40})},
                            {"attn_mask", tensor({rows, keys}, mask)}},
                           {},
