@@ -173,6 +173,22 @@ TEST(FusedMatMul, MatchesTheReferenceWithAnyTile) {
   }
 }
 
+TEST(FusedMatMul, TransposesTilesInRegistersWhereTheBackendIsUnknown) {
+  plan::DeviceProfile profile = device().profile();
+  profile.backend.clear();
+  Draws draws(7);
+  for (int round = 0; round < rounds(1); ++round) {
+    const DType dtype = draws.one_of(float_types());
+    const std::int64_t depth = 8 + matrix_side(draws, 128);
+    const OperatorCall call{fused_matmul,
+                            {{"A", exact_factors(draws, dtype, {draws.between(33, 99), depth})},
+                             {"B", exact_factors(draws, dtype, {draws.between(65, 150), depth})}},
+                            {{"transB", 1}},
+                            {{"TILE", round % 2 == 0 ? "8x64x8/4x4x8" : "64x128x16/8x8x16"}}};
+    expect_output(call, reference_output(call), profile);
+  }
+}
+
 TEST(MatMul, StoresPartsOfSharedVectorsOnlyWhereTheDriverIsKnownToAllowIt) {
   const auto stores_parts = [](const char* vendor, const char* backend, bool is_software) {
     plan::DeviceProfile profile = plan::simulated_device("full");
