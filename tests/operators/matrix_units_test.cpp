@@ -7,6 +7,7 @@
 #include "cases/compare.h"
 #include "harness/every_variant.h"
 #include "operators/attention_test.h"
+#include "operators/block_quantized_test.h"
 #include "operators/conv_test.h"
 #include "operators/product_test.h"
 #include "package/package.h"
@@ -92,6 +93,38 @@ TEST_F(MatrixUnits, SumInFloat32AndKeepNaNToItsRow) {
          {},
          {{"UNIT_COPY_FROM", copy_from}}});
   }
+}
+
+TEST_F(MatrixUnits, MultiplyByQuantizedWeightsWithAllTheirDigits) {
+  for (int round = 0; round < rounds(3); ++round) {
+    SCOPED_TRACE(round);
+    OperatorCall call = drawn_block_product(
+        draws, {.rows = side(40, 600),
+                .depth = 8 * draws.between(1, 40),
+                .columns = side(40, 600),
+                .bits = std::int64_t{2} << round % 3,
+                .block_size = draws.one_of<std::int64_t>({16, 32, 128}),
+                .dtype = DType::float16,
+                .zero_points = static_cast<ZeroPoints>((round + round / 3 + 2) % 3),
+                .bias = flip()});
+    call.attrs.erase("accuracy_level");
+    call.tunables = {{"UNIT_SPLITS", round % 3}};
+    // Weights rounded to float16 would be ten times as far off.
+    expect_reference(call, 1e-5);
+  }
+}
+
+TEST_F(MatrixUnits, RoundQuantizedWeightsIfTheAccuracyLevelAllows) {
+  OperatorCall call = drawn_block_product(draws, {.rows = 9,
+                                                  .depth = 72,
+                                                  .columns = 11,
+                                                  .dtype = DType::float16,
+                                                  .zero_points = ZeroPoints::packed});
+  // With so few digits in a scale, rounding loses nothing.
+  call.inputs.at("scalesT") = factors({11, 3});
+  // A thread fetches four octets at once, and the last three lie past the depth.
+  call.tunables = {{"UNIT_TILE", device().profile().is_fallback_adapter ? "t8x8x32_1x1x1_1" : ""}};
+  expect_reference(call);
 }
 
 TEST_F(MatrixUnits, ConvolveRandomWindows) {
