@@ -155,9 +155,8 @@ TEST_F(MatrixUnits, ConvolvePointwiseAtEachAlignment) {
 }
 
 TEST_F(MatrixUnits, LeaveAnImageThatWouldOutgrowABindingToOtherVariants) {
-  const OperatorCall call{"Conv",
-                          {{"x", factors({1, 1, 2000})}, {"w", factors({16, 1, 1})}},
-                          {{"strides", Shape{8}}}};
+  const OperatorCall call{
+      "Conv", {{"x", factors({1, 1, 2000})}, {"w", factors({16, 1, 1})}}, {{"strides", Shape{8}}}};
   plan::DeviceProfile profile = device().profile();
   profile.limits.max_storage_buffer_binding_size = 16384;
   expect_output(call, reference_output(call), profile);
