@@ -57,8 +57,15 @@ def _split(
     while len(parts) < count:
         wanted = ports[: count - len(parts)]
         outputs = kernel.call(named | {"outputs": wanted, "first_part": len(parts), "start": start})
+        axis = int(named.get("axis") or 0)  # The call has checked it.
+        length = np.shape(named["input"])[axis]
+        # Beyond one call's ports, a huge count would go on making empty parts.
+        if sizes is None and count > max(length, len(ports)):
+            raise InvalidInputError(
+                f"{kernel.id}: num_outputs is {count}, but axis {axis} has only {length} elements"
+            )
         parts += [outputs[port] for port in wanted]
-        start += sum(outputs[port].shape[int(named.get("axis") or 0)] for port in wanted)
+        start += sum(outputs[port].shape[axis] for port in wanted)
     return tuple(parts)
 
 

@@ -82,6 +82,8 @@ def test_split_returns_every_part():
             wgk.ops.split(x, unclear)
     with pytest.raises(wgk.InvalidInputError, match="add up to 20"):
         wgk.ops.split(x, sizes[:-1], axis=1)
+    with pytest.raises(wgk.InvalidInputError, match="axis 1 has only 20 elements"):
+        wgk.ops.split(wgk.upload(x), axis=1, num_outputs=10**9)
 
 
 def test_an_operator_takes_more_inputs_than_its_kernel_has_ports():
