@@ -13,23 +13,13 @@ using lang::Object;
 using lang::Value;
 using package::MatrixConfig;
 
-Object limits_by_name(const Limits& limits) {
-  return {
-      {"maxBufferSize", limits.max_buffer_size},
-      {"maxStorageBufferBindingSize", binding_limit(limits)},
-      {"maxUniformBufferBindingSize", limits.max_uniform_buffer_binding_size},
-      {"minStorageBufferOffsetAlignment", limits.min_storage_buffer_offset_alignment},
-      {"minUniformBufferOffsetAlignment", limits.min_uniform_buffer_offset_alignment},
-      {"maxStorageBuffersPerShaderStage", limits.max_storage_buffers_per_shader_stage},
-      {"maxUniformBuffersPerShaderStage", limits.max_uniform_buffers_per_shader_stage},
-      {"maxComputeWorkgroupStorageSize", limits.max_compute_workgroup_storage_size},
-      {"maxComputeInvocationsPerWorkgroup", limits.max_compute_invocations_per_workgroup},
-      {"maxComputeWorkgroupSizeX", limits.max_compute_workgroup_size_x},
-      {"maxComputeWorkgroupSizeY", limits.max_compute_workgroup_size_y},
-      {"maxComputeWorkgroupSizeZ", limits.max_compute_workgroup_size_z},
-      {"maxComputeWorkgroupsPerDimension",
-       std::min<std::uint64_t>(limits.max_compute_workgroups_per_dimension, dispatch_fold_width)},
-  };
+Object limits_by_name(Limits limits) {
+  limits.max_storage_buffer_binding_size = binding_limit(limits);
+  limits.max_compute_workgroups_per_dimension =
+      std::min<std::uint64_t>(limits.max_compute_workgroups_per_dimension, dispatch_fold_width);
+  Object named;
+  for (const auto& [name, limit] : named_limits) named.set(name, limits.*limit);
+  return named;
 }
 
 /// A function that applies `test` to a string, and gives `otherwise` for any other value.

@@ -3,11 +3,11 @@
 
 #include "harness/case_commands.h"
 #include "harness/checked_run.h"
-#include "harness/handles.h"
 #include "harness/result_json.h"
 #include "plan/planner.h"
 #include "plan/storage.h"
 #include "planner/conversions.h"
+#include "planner/handles.h"
 
 namespace wgk::web {
 namespace {

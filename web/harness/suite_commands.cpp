@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "harness/case_commands.h"
-#include "harness/handles.h"
 #include "planner/conversions.h"
+#include "planner/handles.h"
 
 namespace wgk::web {
 namespace {

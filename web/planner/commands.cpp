@@ -1,6 +1,5 @@
 #include "planner/commands.h"
 
-#include <array>
 #include <set>
 #include <utility>
 
@@ -10,6 +9,7 @@
 #include "hub/metadata.h"
 #include "plan/planner.h"
 #include "planner/conversions.h"
+#include "planner/handles.h"
 
 namespace wgk::web {
 namespace {
@@ -18,8 +18,8 @@ using lang::List;
 using lang::Object;
 using lang::Value;
 
-std::map<std::int64_t, package::PackagePtr>& opened_packages() {
-  static std::map<std::int64_t, package::PackagePtr> packages;
+Handles<package::PackagePtr>& opened_packages() {
+  static Handles<package::PackagePtr> packages;
   return packages;
 }
 
@@ -34,13 +34,11 @@ Value open_package(const Value& arguments) {
   const auto package = std::make_shared<const package::Package>(
       package::memory_source(arguments["label"].as_string(), std::move(files)), nullptr,
       package::Package::Origin::foreign);
-  static std::int64_t last_number = 0;
-  opened_packages()[++last_number] = package;
-  return Object{{"number", last_number}, {"id", package->id()}};
+  return Object{{"number", opened_packages().add(package)}, {"id", package->id()}};
 }
 
 Value close_package(const Value& arguments) {
-  opened_packages().erase(arguments["package"].as_integer());
+  opened_packages().erase(arguments["package"]);
   return {};
 }
 
@@ -90,19 +88,6 @@ Value plan_call(const Value& arguments) {
   return to_json(plan::make_plan(*package, request, read_profile(arguments["device"])));
 }
 
-Value judge_call(const Value& arguments) {
-  constexpr std::array standings{"chosen", "eligible", "demoted", "rejected"};
-  List verdicts;
-  for (const auto& [id, standing, reason] :
-       plan::judge_variants(*package_of(arguments), read_request(arguments["request"]),
-                            read_profile(arguments["device"]))) {
-    verdicts.emplace_back(Object{{"id", id},
-                                 {"standing", standings.at(static_cast<std::size_t>(standing))},
-                                 {"reason", reason}});
-  }
-  return verdicts;
-}
-
 Value list_simulated_devices(const Value& /*arguments*/) {
   List devices;
   for (const std::string& name : plan::simulated_device_names()) {
@@ -136,8 +121,8 @@ Value read_listed_files(const Value& metadata) {
 
 package::PackagePtr package_of(const Value& arguments) {
   const Value& name = arguments["package"];
-  package::PackagePtr package = name.is_string() ? package::find_builtin(name.as_string())
-                                                 : opened_packages().at(name.as_integer());
+  package::PackagePtr package =
+      name.is_string() ? package::find_builtin(name.as_string()) : opened_packages().at(name);
   if (!package) fail("the package {} is not loaded", lang::describe(name));
   return package;
 }
@@ -150,7 +135,6 @@ Commands planner_commands() {
           {"manifest", expanded_manifest},
           {"filesUsed", files_used},
           {"plan", plan_call},
-          {"judge", judge_call},
           {"simulatedDevices", list_simulated_devices},
           {"suggest", suggest_name},
           {"hubId", read_hub_id},

@@ -1,28 +1,8 @@
-#include <array>
-#include <utility>
-
+#include "plan/device_names.h"
 #include "planner/conversions.h"
 
 namespace wgk::web {
 namespace {
-
-using plan::Limits;
-
-constexpr auto named_limits = std::to_array<std::pair<const char*, std::uint64_t Limits::*>>({
-    {"maxBufferSize", &Limits::max_buffer_size},
-    {"maxStorageBufferBindingSize", &Limits::max_storage_buffer_binding_size},
-    {"maxUniformBufferBindingSize", &Limits::max_uniform_buffer_binding_size},
-    {"minStorageBufferOffsetAlignment", &Limits::min_storage_buffer_offset_alignment},
-    {"minUniformBufferOffsetAlignment", &Limits::min_uniform_buffer_offset_alignment},
-    {"maxStorageBuffersPerShaderStage", &Limits::max_storage_buffers_per_shader_stage},
-    {"maxUniformBuffersPerShaderStage", &Limits::max_uniform_buffers_per_shader_stage},
-    {"maxComputeWorkgroupStorageSize", &Limits::max_compute_workgroup_storage_size},
-    {"maxComputeInvocationsPerWorkgroup", &Limits::max_compute_invocations_per_workgroup},
-    {"maxComputeWorkgroupSizeX", &Limits::max_compute_workgroup_size_x},
-    {"maxComputeWorkgroupSizeY", &Limits::max_compute_workgroup_size_y},
-    {"maxComputeWorkgroupSizeZ", &Limits::max_compute_workgroup_size_z},
-    {"maxComputeWorkgroupsPerDimension", &Limits::max_compute_workgroups_per_dimension},
-});
 
 std::set<std::string, std::less<>> read_names(const lang::Value& list) {
   std::set<std::string, std::less<>> names;
@@ -39,7 +19,7 @@ plan::DeviceProfile read_profile(const lang::Value& json) {
                              .vendor = json["vendor"].as_string(),
                              .architecture = json["architecture"].as_string(),
                              .is_fallback_adapter = json["isFallbackAdapter"].as_bool()};
-  for (const auto& [name, limit] : named_limits) {
+  for (const auto& [name, limit] : plan::named_limits) {
     device.limits.*limit = json["limits"][name].as_integer();
   }
   if (const lang::Value& sizes = json["subgroupSizes"]; sizes.is_object()) {
@@ -56,7 +36,7 @@ plan::DeviceProfile read_profile(const lang::Value& json) {
 
 lang::Value to_json(const plan::DeviceProfile& device) {
   lang::Object limits;
-  for (const auto& [name, limit] : named_limits) limits.set(name, device.limits.*limit);
+  for (const auto& [name, limit] : plan::named_limits) limits.set(name, device.limits.*limit);
   lang::List configs;
   for (const package::MatrixConfig& config : device.matrix_configs) {
     configs.emplace_back(lang::Object{{"componentType", config.component_type},

@@ -1,7 +1,7 @@
 import { builtins, type Files } from "../embedded/builtins.js";
 import packedPlanner from "../embedded/planner.js";
 import { fail, messageOf, WgkError } from "./error.ts";
-import type { DeviceProfile, Plan, Request, Verdict } from "./plan.ts";
+import type { DeviceProfile, Plan, Request } from "./plan.ts";
 import type { HubId } from "./repository.ts";
 import { Wasm } from "./wasm.ts";
 
@@ -76,11 +76,6 @@ export class Planner {
 
   plan({ handle }: Package, request: Request, device: DeviceProfile): Plan {
     return this.wasm.call("plan", { package: handle, request, device }) as Plan;
-  }
-
-  /** Every variant, highest priority first. None being chosen is no error here. */
-  judge({ handle }: Package, request: Request, device: DeviceProfile): Verdict[] {
-    return this.wasm.call("judge", { package: handle, request, device }) as Verdict[];
   }
 
   simulatedDevices(): DeviceProfile[] {
